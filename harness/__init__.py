@@ -1,0 +1,1 @@
+"""SQLHarness: reproducible text-to-SQL experiments."""

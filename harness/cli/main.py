@@ -1,0 +1,60 @@
+"""The `sqlharness` command: finds a subcommand, and turns expected failures into one line."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from harness.core.errors import HarnessError
+
+# Each is the `command` of the module with its name, imported only when called, so that help is instant.
+COMMANDS = {
+    "run": "Run one arm, or sweep several.",
+    "preflight": "Fingerprint a run, audit its gold and estimate its cost.",
+    "publish": "Freeze a run under experiments/.",
+    "reproduce": "Rerun a published arm and compare every verdict.",
+    "score": "Score files of predictions.",
+    "compare": "Compare runs with paired tests.",
+    "gate": "Fail when a candidate run is worse than a baseline.",
+    "inspect": "Write a run's traces as one HTML page.",
+    "ui": "Open MLflow's UI on the local store.",
+    "ask": "Answer one question on a database.",
+    "query": "Run one read-only query through the guard.",
+    "serve": "Serve a database to an MCP client on stdio.",
+    "init": "Start a golden suite from a database.",
+    "train": "Train the catalog, ranker or parser, or sample a teacher.",
+    "measure": "Measure one stage on its own.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"harness.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (HarnessError, OSError) as error:
+            failure = click.ClickException(" ".join(str(error).split("\n")))
+            failure.exit_code = getattr(error, "exit_code", 2)  # type: ignore[misc]
+            raise failure from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sqlharness")
+def main() -> None:
+    """Reproducible text-to-SQL experiments, and a read-only guard for real databases.
+
+    \b
+    Example:
+      sqlharness run -m arm=direct,full
+    """

@@ -1,0 +1,31 @@
+"""The outcome of one query."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Row = tuple[Any, ...]
+Status = Literal["ok", "refused", "error", "timeout", "abstained", "no_query"]
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    sql: str | None = None
+    columns: tuple[str, ...] = ()
+    rows: list[Row] = field(default_factory=list)
+    """Cells as the engine's driver gives them."""
+    truncated: bool = False
+    reason: str | None = None
+    """A sentence that a person or a model can act on."""
+    code: str | None = None
+    """A stable name for the reason, such as `unknown_column`."""
+    elapsed_ms: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def repairable(self) -> bool:
+        """Whether another query could do better."""
+        return not self.ok and self.code not in ("connection", "permission")

@@ -1,0 +1,109 @@
+"""All that happened to one example. Summaries, MLflow and reports are derived from these records."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from harness.core.fragment import Retrieved
+from harness.core.graph import Graph
+from harness.core.reply import Reply
+from harness.core.result import Status
+
+FailureStage = Literal[
+    "intent_parsing", "schema_linking", "retrieval", "assembly", "execution", "unattributed"
+]
+
+
+@dataclass(frozen=True)
+class Call:
+    stage: str
+    key: str
+    """A hash of the model and the request, the same on any machine and endpoint."""
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One draft, and the first check that stopped it."""
+
+    sql: str | None
+    status: Status
+    check: Literal["extract", "guard", "review", "execute"]
+    """The last check that the draft reached."""
+    code: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What the parse stage made of a question."""
+
+    graph: Graph | None = None
+    plan: str | None = None
+    valid_raw: bool | None = None
+    """Whether a model's first graph was valid as written."""
+    valid_repaired: bool | None = None
+    """Whether it was valid once its span offsets were repaired."""
+    confidence: float | None = None
+    queries: int = 0
+    """Queries run while decoding."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    correct: bool
+    outcome: Literal[
+        "match", "empty_match", "mismatch", "no_answer", "error", "timeout", "truncated",
+        "gold_error", "gold_timeout",
+    ]  # fmt: skip
+    reason: str | None = None
+    """Why the results differ: row count, column order, duplicates, row order, values. It quotes no cell."""
+    soft_f1: float | None = None
+    multiset_correct: bool | None = None
+    """Under BIRD's metric, whether the match also holds when duplicate rows count."""
+    missing_rows: tuple[tuple[Any, ...], ...] = ()
+    """The first gold rows that the answer lacks, as JSON values."""
+    extra_rows: tuple[tuple[Any, ...], ...] = ()
+    ruinous: str | None = None
+    """Why a right answer would be too costly at scale."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace:
+    id: str
+    repeat: int = 0
+    database: str = ""
+    question: str = ""
+    evidence: str = ""
+    gold: tuple[str, ...] = ()
+    difficulty: str | None = None
+    tags: tuple[str, ...] = ()
+    trap: str | None = None
+    gold_flags: tuple[str, ...] = ()
+    """The gold audit's codes for this example."""
+    seen_in_training: bool | None = None
+    """Whether the gold's combination of fragments occurs in the catalog's training SQL."""
+
+    tables: tuple[str, ...] = ()
+    intent: Intent | None = None
+    retrieved: tuple[Retrieved, ...] = ()
+    escalated: bool | None = None
+    """In a cascade, whether the second pipeline answered."""
+    drafts: tuple[Attempt, ...] = ()
+    attempts: int = 0
+    stop_reason: str = ""
+    sql: str | None = None
+    status: Status
+    reason: str | None = None
+    row_count: int | None = None
+    result_digest: str | None = None
+
+    correct: bool
+    verdict: Verdict
+    failure_stage: FailureStage | None = None
+    failure_evidence: str | None = None
+
+    calls: tuple[Call, ...] = ()
+    stage_ms: dict[str, float] = field(default_factory=dict)
+    latency_ms: float = 0.0
+    """What the example would take alone: a cached reply counts as long as its call took."""
+    format: int = 1

@@ -1,0 +1,1 @@
+"""The authority: the only way to a database."""

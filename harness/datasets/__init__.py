@@ -1,0 +1,1 @@
+"""BIRD, Spider, golden suites and prediction files."""

@@ -1,0 +1,1 @@
+"""The fragment catalog and its rankers."""

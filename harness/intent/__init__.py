@@ -1,0 +1,1 @@
+"""Intent graphs: validation, lifting from SQL, and compiling back to it."""

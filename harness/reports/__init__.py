@@ -1,0 +1,1 @@
+"""Comparisons, the gate, the inspector and MLflow, all derived from traces."""

@@ -1,0 +1,1 @@
+"""Configs, preflight, the run loop, publishing and reproduction."""

@@ -1,0 +1,1 @@
+"""Comparators, the gold audit, failure attribution and statistics."""

@@ -1,0 +1,1 @@
+"""BM25 and embedding indexes, for tables and fragments alike."""

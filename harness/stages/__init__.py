@@ -1,0 +1,1 @@
+"""The components of an arm, and the pipeline that runs them."""
