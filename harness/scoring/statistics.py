@@ -1,0 +1,138 @@
+"""Intervals and paired tests. `wilson` needs the standard library alone; the rest imports SciPy when called.
+
+A score is one example's share of right answers: 0 or 1, or a fraction when a run has repeats. Repeats of one
+example are not independent, so they never raise n. `scipy.special` loads in a fraction of the time that
+`scipy.stats` takes, and the tests hold these functions to the latter.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+from statistics import NormalDist
+from typing import NamedTuple
+
+ALPHA = 0.05
+RESAMPLES = 10_000
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One run less another, on the same examples."""
+
+    n: int
+    gained: int
+    lost: int
+    mean: float
+    interval: Interval
+    p: float
+
+
+def wilson(correct: float, n: float, alpha: float = ALPHA) -> Interval:
+    """The Wilson score interval of a proportion.
+
+    >>> [round(end, 3) for end in wilson(4, 5)]
+    [0.376, 0.964]
+    """
+    if n <= 0:
+        return Interval(0.0, 1.0)
+    z = NormalDist().inv_cdf(1 - alpha / 2)
+    centre = (correct + z * z / 2) / (n + z * z)
+    margin = z * sqrt(max(0.0, correct * (n - correct)) / n + z * z / 4) / (n + z * z)
+    return Interval(centre - margin if correct > 0 else 0.0, centre + margin if correct < n else 1.0)
+
+
+def clustered_wilson(scores: Sequence[float], clusters: Sequence[str]) -> Interval:
+    """Wilson's interval on the effective sample size, which shrinks when databases differ in difficulty."""
+    from scipy.special import stdtrit
+
+    n, correct = len(scores), sum(scores)
+    totals, sizes = _by_cluster(scores, clusters)
+    count = len(sizes)
+    if count < 2:
+        return wilson(correct, n)
+    mean = correct / n
+    squares = sum((total - mean * size) ** 2 for total, size in zip(totals, sizes, strict=True))
+    if squares == 0:
+        return wilson(correct, n)
+    # A variance estimated from few clusters is itself uncertain, which Student's t allows for.
+    doubt = (float(stdtrit(count - 1, 1 - ALPHA / 2)) / NormalDist().inv_cdf(1 - ALPHA / 2)) ** 2
+    variance = doubt * count / (count - 1) * squares / n**2
+    # Never more information than n examples hold, nor less than one example a cluster.
+    effective = min(n, max(count, mean * (1 - mean) / variance))
+    return wilson(mean * effective, effective)
+
+
+def mcnemar(gained: int, lost: int) -> float:
+    """The exact two-sided p-value, from the examples that only one of two runs got right.
+
+    >>> round(mcnemar(1, 0), 3), round(mcnemar(6, 0), 3)
+    (1.0, 0.031)
+    """
+    from scipy.special import bdtr
+
+    return 1.0 if gained == lost else min(1.0, 2 * float(bdtr(min(gained, lost), gained + lost, 0.5)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction for testing several arms, in the order given.
+
+    >>> holm([0.04, 0.01])
+    [0.04, 0.02]
+    """
+    adjusted, floor = list(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted
+
+
+def paired(changes: Sequence[float], clusters: Sequence[str], alpha: float = ALPHA) -> Difference:
+    """Test each example's change of score. The interval is the wider of two seeded bootstraps.
+
+    One resamples examples and the other whole databases: the second alone is too narrow when databases are
+    few, and the first alone when an arm's gain depends on the database.
+    """
+    gained, lost = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
+    ends = list(_resample_examples(changes, alpha))
+    if len(set(clusters)) > 1:
+        ends += _resample_clusters(changes, clusters, alpha)
+    mean = sum(changes) / len(changes)
+    return Difference(len(changes), gained, lost, mean, Interval(min(ends), max(ends)), mcnemar(gained, lost))
+
+
+def _resample_examples(changes: Sequence[float], alpha: float) -> Interval:
+    import numpy as np
+
+    # Half a gain and half a loss are added (Agresti and Min, 2005). Without them, five examples
+    # with equal verdicts would give an interval of no width.
+    counts = Counter(changes)
+    values = np.array([*sorted(counts), 1.0, -1.0])
+    weights = np.array([*(counts[value] for value in sorted(counts)), 0.5, 0.5])
+    draws = np.random.default_rng(0).multinomial(len(changes), weights / weights.sum(), RESAMPLES)
+    return Interval(*np.quantile(draws @ values / len(changes), [alpha / 2, 1 - alpha / 2]).tolist())
+
+
+def _resample_clusters(changes: Sequence[float], clusters: Sequence[str], alpha: float) -> Interval:
+    import numpy as np
+    from scipy.special import ndtr, stdtrit
+
+    totals, sizes = map(np.array, _by_cluster(changes, clusters))
+    count, random = len(sizes), np.random.default_rng(0)
+    blocks = (random.integers(count, size=(RESAMPLES // 100, count)) for _ in range(100))
+    means = np.concatenate([totals[drawn].sum(1) / sizes[drawn].sum(1) for drawn in blocks])
+    # The expanded percentile interval (Hesterberg, 2015): plain percentiles are too narrow on few clusters.
+    tail = float(ndtr(sqrt(count / (count - 1)) * stdtrit(count - 1, alpha / 2)))
+    return Interval(*np.quantile(means, [tail, 1 - tail]).tolist())
+
+
+def _by_cluster(scores: Sequence[float], clusters: Sequence[str]) -> tuple[list[float], list[int]]:
+    sizes = Counter(clusters)
+    totals = dict.fromkeys(sorted(sizes), 0.0)
+    for score, cluster in zip(scores, clusters, strict=True):
+        totals[cluster] += score
+    return list(totals.values()), [sizes[cluster] for cluster in totals]
