@@ -1,0 +1,82 @@
+"""Sentence embeddings from one shared model, which is loaded only when a vector is not on disk."""
+
+import sqlite3
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.core.errors import ModelUnavailable
+from harness.core.files import cache_dir
+from harness.core.hashing import digest
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+Vectors = NDArray[np.float32]
+
+_STORE = "vectors-1.sqlite"
+_SAVED_AT_ONCE = 512
+
+model_lock = threading.RLock()
+"""Hold it while using the shared model: its tokenizer cannot serve two threads at once."""
+
+
+def load_model(name: str = MINILM) -> "SentenceTransformer":
+    """The process's one copy of a model, by hub name or folder. A downloaded one needs no network."""
+    with model_lock:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> "SentenceTransformer":
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    for local in (True, False):
+        try:
+            return SentenceTransformer(name, device="cpu", local_files_only=local).eval()
+        except (OSError, ValueError) as error:
+            cause = error
+    raise ModelUnavailable(
+        f"The embedding model {name} is not on this machine and could not be downloaded. "
+        f"With a network, run: hf download {name}"
+    ) from cause
+
+
+def embed(texts: Sequence[str], model: str = MINILM) -> Vectors:
+    """One unit vector a text."""
+    with model_lock:
+        return load_model(model).encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+
+
+def embed_cached(texts: Sequence[str], model: str = MINILM) -> Vectors:
+    """As `embed`, at half precision, keeping each text's vector on disk under its hash."""
+    keys = {text: digest([model, text]) for text in texts}
+    with closing(_open_store()) as store:
+        found = {
+            text: row[0]
+            for text, key in keys.items()
+            for row in store.execute("SELECT vector FROM vectors WHERE key = ?", (key,))
+        }
+        # Texts of like length share a batch, so that little of it is padding.
+        missing = sorted(keys.keys() - found.keys(), key=lambda text: (len(text), text))
+        for start in range(0, len(missing), _SAVED_AT_ONCE):
+            batch = missing[start : start + _SAVED_AT_ONCE]
+            found.update(zip(batch, map(np.ndarray.tobytes, embed(batch, model).astype("<f2")), strict=True))
+            with store:
+                store.executemany("REPLACE INTO vectors VALUES (?, ?)", [(keys[t], found[t]) for t in batch])
+    return np.array([np.frombuffer(found[text], "<f2") for text in texts], np.float32)
+
+
+def _open_store() -> sqlite3.Connection:
+    store = sqlite3.connect(cache_dir("embeddings") / _STORE, timeout=60)
+    store.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+    return store
