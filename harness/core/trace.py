@@ -43,7 +43,11 @@ class Intent:
     """Whether a model's first graph was valid as written."""
     valid_repaired: bool | None = None
     """Whether it was valid once its span offsets were repaired."""
+    problem: str | None = None
+    """Why there is neither graph nor plan."""
     confidence: float | None = None
+    confident: bool | None = None
+    """Whether the confidence clears the parser's threshold."""
     queries: int = 0
     """Queries run while decoding."""
 

@@ -1,0 +1,1 @@
+"""Speed, measured beside each peer in one run."""
