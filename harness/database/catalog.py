@@ -1,0 +1,154 @@
+"""Introspection. Names are listed once; columns and keys are read only for the tables that are asked for."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from harness.core.errors import DatabaseUnavailable
+from harness.core.result import Row
+from harness.core.schema import Column, Dialect, ForeignKey, Schema, Table
+from harness.database.dialect import Relation, literals, queries
+from harness.database.execution import CATALOG_LIMITS, read_catalog, run
+from harness.database.location import Location
+
+ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
+
+
+def fold(name: str, dialect: Dialect, quoted: bool = True) -> str:
+    """The form in which the engine compares names. A name from the catalog counts as quoted."""
+    if dialect == "postgres" and quoted:
+        return name
+    return name.lower() if name.isascii() else name.translate(ASCII_LOWER)
+
+
+@dataclass(frozen=True)
+class Described:
+    table: Table
+    """Without keys."""
+    definition: str | None
+    """The query that gives a view its rows."""
+    problem: str | None
+    """Why its columns could not be read."""
+
+
+class Catalog:
+    """All that the database holds, before any policy."""
+
+    def __init__(self, location: Location) -> None:
+        self.location, self.dialect = location, location.dialect
+        self._queries = queries(self.dialect)
+        (rows,) = read_catalog(location, self._queries.relations)
+        self.relations = [Relation(*row) for row in rows]
+        self._described: dict[Relation, Described] = {}
+        self._by_name: dict[tuple[str, str], Relation] = {}
+        for relation in sorted(self.relations, key=lambda relation: -(relation.rank or 0)):
+            name = fold(relation.name, self.dialect)
+            self._by_name[fold(relation.namespace, self.dialect), name] = relation
+            if relation.rank is not None:
+                self._by_name["", name] = relation
+
+    def find(self, namespace: str, name: str) -> Relation | None:
+        """What the engine would take these folded names for. No namespace means the search path."""
+        return self._by_name.get((namespace, name))
+
+    @staticmethod
+    def name(relation: Relation) -> str:
+        return relation.name if relation.rank == 0 else f"{relation.namespace}.{relation.name}"
+
+    @cached_property
+    def functions(self) -> dict[str, bool]:
+        """By name in lower case, whether a function is known only to compute."""
+        (rows,) = read_catalog(self.location, self._queries.functions)
+        return {name: bool(safe) for name, safe in rows}
+
+    def describe(self, relation: Relation) -> Described:
+        if relation not in self._described:
+            self.load([relation])
+        return self._described[relation]
+
+    def load(self, relations: Iterable[Relation]) -> None:
+        """Read these relations' columns in one exchange, in which a broken view spoils only its own."""
+        wanted = [relation for relation in relations if relation not in self._described]
+        if not wanted:
+            return
+        sound = [relation for relation in wanted if not relation.fragile]
+        groups = [*([sound] if sound else []), *([relation] for relation in wanted if relation.fragile)]
+        statements = [
+            _about(wanted, self._queries.details),
+            *(_about(g, self._queries.columns) for g in groups),
+        ]
+        details, *results = run(self.location, statements, CATALOG_LIMITS, trusted=True)
+        if not details.ok:
+            raise DatabaseUnavailable(details.reason)
+        notes = {key: (comment, definition) for key, comment, definition in details.rows}
+        for group, result in zip(groups, results, strict=True):
+            if not result.ok and not (group[0].fragile and result.code == "sql_error"):
+                raise DatabaseUnavailable(result.reason)
+            columns = _grouped(result.rows)
+            for relation in group:
+                comment, definition = notes.get(relation.key, (None, None))
+                table = Table(
+                    self.name(relation),
+                    tuple(Column(name, kind, note or "") for name, kind, note in columns[relation.key]),
+                    namespace="" if relation.rank == 0 else relation.namespace,
+                    is_view=bool(relation.is_view),
+                    description=comment or "",
+                )
+                self._described[relation] = Described(table, definition, result.reason)
+
+    def schema(self, relations: Sequence[Relation]) -> Schema:
+        """These relations with their keys. Keys to any other relation are left out."""
+        if not relations:
+            return Schema(self.dialect, ())
+        self.load(relations)
+        described = {relation: self._described[relation] for relation in relations}
+        warnings = [f"{d.table.name} is left out: {d.problem}." for d in described.values() if d.problem]
+        (rows,) = read_catalog(self.location, _about(relations, self._queries.keys))
+        keys = {key: list(_grouped(parts).values()) for key, parts in _grouped(rows).items()}
+        tables = {
+            relation: replace(d.table, primary_key=_primary_key(keys.get(relation.key, [])))
+            for relation, d in described.items()
+            if not d.problem
+        }
+        for relation, table in tables.items():
+            links = (self._foreign_key(table, key, tables, warnings) for key in keys.get(relation.key, []))
+            tables[relation] = replace(table, foreign_keys=tuple(dict.fromkeys(filter(None, links))))
+        return Schema(self.dialect, tuple(tables.values()), tuple(warnings))
+
+    def _foreign_key(
+        self, table: Table, key: list[Row], tables: dict[Relation, Table], warnings: list[str]
+    ) -> ForeignKey | None:
+        _, namespace, name, *_ = key[0]
+        if name is None:
+            return None
+        relation = self.find(fold(namespace, self.dialect), fold(name, self.dialect))
+        if relation and relation not in tables:
+            return None
+        columns = _spelled(table, [part[0] for part in key])
+        if relation:
+            target = tables[relation]
+            references = _spelled(target, [part[3] for part in key if part[3]] or target.primary_key)
+            if len(references) == len(columns) == len(key):
+                return ForeignKey(columns, target.name, references)
+        warnings.append(f"A foreign key of {table.name} is left out: its target in {name} does not exist.")
+        return None
+
+
+def _about(relations: Iterable[Relation], query: str) -> str:
+    return query.replace("{keys}", literals(relation.key for relation in relations))
+
+
+def _grouped(rows: Iterable[Row]) -> defaultdict[object, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[0]].append(row[1:])
+    return groups
+
+
+def _primary_key(keys: list[list[Row]]) -> tuple[str, ...]:
+    return tuple(part[0] for key in keys for part in key if part[2] is None)
+
+
+def _spelled(table: Table, names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(column.name for name in names if (column := table.column(name)))

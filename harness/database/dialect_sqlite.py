@@ -1,0 +1,38 @@
+"""SQLite's catalog."""
+
+from harness.database.dialect import Queries, literals
+
+# A connection of ours has no user functions, so only these can do more than compute.
+UNSAFE_FUNCTIONS = (
+    "edit",
+    "fts3_tokenizer",
+    "load_extension",
+    "optimize",
+    "readfile",
+    "sqlite_log",
+    "writefile",
+)
+
+QUERIES = Queries(
+    relations=r"""
+        SELECT name, 'main', name, type = 'view', 0, rootpage = 0 FROM sqlite_master
+        WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
+          AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')""",
+    columns="""
+        SELECT m.name, c.name, c.type, NULL FROM sqlite_master m, pragma_table_xinfo(m.name) c
+        WHERE m.type IN ('table', 'view') AND m.name IN ({keys}) AND c.hidden != 1""",
+    details="SELECT name, NULL, sql FROM sqlite_master WHERE type = 'view' AND name IN ({keys})",
+    keys="""
+        WITH m AS MATERIALIZED (SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage AND name IN ({keys}))
+        SELECT * FROM (
+            SELECT m.name, 1 AS id, c.name, NULL, NULL, NULL, c.pk AS place
+            FROM m, pragma_table_info(m.name) c WHERE c.pk
+            UNION ALL
+            SELECT m.name, -f.id, f."from", 'main', f."table", f."to", f.seq
+            FROM m, pragma_foreign_key_list(m.name) f
+        ) ORDER BY id, place""",
+    functions=f"SELECT DISTINCT name, name NOT IN ({literals(UNSAFE_FUNCTIONS)}) FROM pragma_function_list",
+    version="SELECT sqlite_version()",
+    explain="EXPLAIN QUERY PLAN ",
+    cost=None,
+)

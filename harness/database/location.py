@@ -1,0 +1,101 @@
+"""Where a database is, which engine reads it, and how to name it without its password."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+from harness.core.errors import InputError
+from harness.core.schema import Dialect
+
+SUFFIXES: dict[str, Dialect] = {".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
+SCHEMES: dict[str, Dialect] = {
+    "sqlite": "sqlite",
+    "duckdb": "duckdb",
+    "postgres": "postgres",
+    "postgresql": "postgres",
+}
+# One slash is what remains of a URL that went through `Path`. `+psycopg` is SQLAlchemy's driver name.
+URL = re.compile(r"(?P<scheme>[a-z][a-z0-9]+)(?:\+\w+)?://?(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
+KEYWORDS = re.compile(r"(?:^|\s)(?:host|hostaddr|dbname|user|password|service)\s*=")
+PASSWORDS = (
+    re.compile(r"password\s*=\s*('(?:\\.|[^'\\])*'|[^&\s]+)", re.IGNORECASE),
+    # To the last `@`, since people leave `@` and `/` in a password unescaped.
+    re.compile(r":/+[^:/\s]*:(.+)@", re.DOTALL),
+)
+
+
+def redact(text: str) -> str:
+    """A URL or connection string, less its password.
+
+    >>> redact("postgresql://ann:p@ss@db/shop")
+    'postgresql://ann:***@db/shop'
+    """
+    for pattern in PASSWORDS:
+        text = pattern.sub(_masked, text)
+    return text
+
+
+def _masked(found: re.Match[str]) -> str:
+    return found.string[found.start() : found.start(1)] + "***" + found.string[found.end(1) : found.end()]
+
+
+@dataclass(frozen=True)
+class Location:
+    address: str = field(repr=False)
+    """An absolute path, or a connection string for libpq."""
+    named_dialect: Dialect | None
+
+    @property
+    def live(self) -> bool:
+        return self.named_dialect == "postgres"
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        if self.named_dialect:
+            return self.named_dialect
+        from harness.database.pool import POOL
+
+        return "duckdb" if POOL.call("header", self.address, timeout_s=30)[8:12] == b"DUCK" else "sqlite"
+
+    def __str__(self) -> str:
+        return redact(self.address)
+
+    def scrub(self, message: str) -> str:
+        """A driver's message, less the password and any piece of it that was read as a host or port."""
+        found = (match[1] for pattern in PASSWORDS for match in pattern.finditer(self.address))
+        passwords = {form for text in found for form in (text, unquote(text), text.strip("'"))}
+        pieces = {piece for text in passwords for piece in re.split(r"[@/:?&=,\s]", text)}
+        for secret in sorted((passwords | pieces) - {""}, key=len, reverse=True):
+            message = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", message)
+        return message
+
+
+def locate(db: str | Path) -> Location:
+    """From a file's path, a URL, or libpq's `host=... dbname=...`. Nothing is opened."""
+    text = str(db)
+    if url := URL.fullmatch(text.strip()):
+        if (dialect := SCHEMES.get(url["scheme"].lower())) is None:
+            raise InputError(
+                f"{url['scheme']} databases are not supported. "
+                "Give a SQLite or DuckDB file, or a postgresql:// URL."
+            )
+        if dialect == "postgres":
+            return Location(f"postgresql://{url['rest']}", dialect)
+        return Location(_absolute(_url_path(url["rest"])), dialect)
+    if KEYWORDS.search(text) and not os.path.exists(text):  # noqa: PTH110 - Path.exists raises on long text
+        return Location(text, "postgres")
+    return Location(_absolute(text), SUFFIXES.get(Path(text).suffix.lower()))
+
+
+def _url_path(rest: str) -> str:
+    """SQLAlchemy reads `sqlite:///a/b` as relative and other tools as absolute: take the one that exists."""
+    path = unquote(rest.partition("?")[0])
+    relative = path.removeprefix("/")
+    return path if Path(path).exists() and not Path(relative).exists() else relative
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())

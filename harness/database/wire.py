@@ -1,0 +1,79 @@
+"""What passes between the authority and a worker process. It imports little, since every worker loads it."""
+
+import os
+import pickle
+import select
+import time
+from typing import Any, NamedTuple
+
+Stamp = tuple[tuple[int, int, int, int] | None, ...]
+
+
+class Batch(NamedTuple):
+    """Queries to run in one read-only transaction, each under the same limits."""
+
+    dialect: str
+    address: str
+    queries: tuple[str, ...]
+    timeout_s: float
+    max_rows: int | None
+    max_bytes: int | None
+    max_memory_mb: int
+    text_errors: str
+    trusted: bool
+    """Our own catalog and EXPLAIN statements, which the engine's queries-only wall would stop."""
+
+
+class Outcome(NamedTuple):
+    columns: tuple[str, ...] = ()
+    chunks: tuple[bytes, ...] = ()
+    """Pickled lists of rows: they were measured in that form, and are not encoded twice."""
+    truncated: bool = False
+    code: str | None = None
+    message: str = ""
+    elapsed_ms: float = 0.0
+
+
+def send(pipe: int, message: object) -> None:
+    body = pickle.dumps(message)
+    unsent = memoryview(len(body).to_bytes(8) + body)
+    while unsent:
+        unsent = unsent[os.write(pipe, unsent) :]
+
+
+class Inbox:
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+        self._unread = bytearray()
+        self._poll = select.poll()
+        self._poll.register(pipe, select.POLLIN)
+
+    def receive(self, timeout_s: float) -> Any:
+        """The next message. Raises TimeoutError, after which it may be called again, or EOFError."""
+        deadline = time.monotonic() + timeout_s
+        while len(self._unread) < (end := 8 + int.from_bytes(self._unread[:8])):
+            if not self._poll.poll(max(0.0, deadline - time.monotonic()) * 1000):
+                raise TimeoutError
+            if not (received := os.read(self._pipe, 2**16)):
+                raise EOFError
+            self._unread += received
+        message = pickle.loads(self._unread[8:end])
+        del self._unread[:end]
+        return message
+
+
+def stamp(path: str) -> Stamp:
+    """What changes when a database file, or its write-ahead log, is written or replaced."""
+    return tuple(map(_file_stamp, with_logs(path)))
+
+
+def with_logs(path: str) -> tuple[str, ...]:
+    return path, f"{path}-wal", f"{path}.wal"
+
+
+def _file_stamp(path: str) -> tuple[int, int, int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - pathlib would slow every worker's start
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
