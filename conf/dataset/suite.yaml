@@ -1,0 +1,11 @@
+# Your own golden suite: cases.jsonl or a CSV file.
+_target_: harness.datasets.source.DatasetSource
+name: suite
+metric: suite
+path: ???
+databases: null  # a database file or URL in place of seed.sql; {database} stands for each case's own
+engine: sqlite  # what a seed.sql is built in: sqlite or duckdb
+skip_missing: false  # leave out, and count, examples whose database is absent
+limit: null  # a seeded sample of this many examples
+seed: 0
+evidence: true
