@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.core.errors import DatabaseUnavailable
 from harness.core.result import Result, Row
+from harness.core.secrets import scrub
 from harness.database.location import Location
 from harness.database.pool import POOL, WorkerDied
 from harness.database.settings import Limits
@@ -99,7 +100,7 @@ def _reason(outcome: Outcome, location: Location, limits: Limits) -> str:
 def unavailable(location: Location, cause: str) -> str:
     if location.live:
         return (
-            f"Cannot use {location}: {location.scrub(cause).rstrip('.')}. "
+            f"Cannot use {location}: {scrub(cause, location.address).rstrip('.')}. "
             "Check that the server is running, and the URL's host, database, user and password."
         )
     if not Path(location.address).is_file():

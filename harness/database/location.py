@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from harness.core.errors import InputError
 from harness.core.schema import Dialect
+from harness.core.secrets import redact
 
 SUFFIXES: dict[str, Dialect] = {".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
 SCHEMES: dict[str, Dialect] = {
@@ -20,26 +21,6 @@ SCHEMES: dict[str, Dialect] = {
 # One slash is what remains of a URL that went through `Path`. `+psycopg` is SQLAlchemy's driver name.
 URL = re.compile(r"(?P<scheme>[a-z][a-z0-9]+)(?:\+\w+)?://?(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
 KEYWORDS = re.compile(r"(?:^|\s)(?:host|hostaddr|dbname|user|password|service)\s*=")
-PASSWORDS = (
-    re.compile(r"password\s*=\s*('(?:\\.|[^'\\])*'|[^&\s]+)", re.IGNORECASE),
-    # To the last `@`, since people leave `@` and `/` in a password unescaped.
-    re.compile(r":/+[^:/\s]*:(.+)@", re.DOTALL),
-)
-
-
-def redact(text: str) -> str:
-    """A URL or connection string, less its password.
-
-    >>> redact("postgresql://ann:p@ss@db/shop")
-    'postgresql://ann:***@db/shop'
-    """
-    for pattern in PASSWORDS:
-        text = pattern.sub(_masked, text)
-    return text
-
-
-def _masked(found: re.Match[str]) -> str:
-    return found.string[found.start() : found.start(1)] + "***" + found.string[found.end(1) : found.end()]
 
 
 @dataclass(frozen=True)
@@ -62,15 +43,6 @@ class Location:
 
     def __str__(self) -> str:
         return redact(self.address)
-
-    def scrub(self, message: str) -> str:
-        """A driver's message, less the password and any piece of it that was read as a host or port."""
-        found = (match[1] for pattern in PASSWORDS for match in pattern.finditer(self.address))
-        passwords = {form for text in found for form in (text, unquote(text), text.strip("'"))}
-        pieces = {piece for text in passwords for piece in re.split(r"[@/:?&=,\s]", text)}
-        for secret in sorted((passwords | pieces) - {""}, key=len, reverse=True):
-            message = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", message)
-        return message
 
 
 def locate(db: str | Path) -> Location:
