@@ -27,6 +27,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Edge:
+    """From a node to one of its parts."""
+
     source: str
     target: str
     role: str
@@ -34,6 +36,8 @@ class Edge:
 
 @dataclass(frozen=True)
 class Graph:
+    """A tree rooted at a query. The children of a role are in the order of their edges."""
+
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
     version: Literal["0.2"] = "0.2"

@@ -1,0 +1,100 @@
+"""A graph unfolded into nested terms, the form in which it is built, compared and compiled."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from harness.core.graph import Edge, Graph, Node, Span
+from harness.intent.vocabulary import OPS, QUERIES
+
+Value = str | int | float
+
+
+@dataclass(slots=True)
+class Term:
+    """Two terms are equal when they mean the same, whatever their ids, spans and spelling."""
+
+    op: str
+    children: dict[str, list["Term"]] = field(default_factory=dict)
+    """By role; a role with no children is left out."""
+    candidates: tuple[str, ...] = ()
+    value: Value | None = None
+    span: Span | None = field(default=None, compare=False)
+    id: str = field(default="", compare=False)
+    template: str = field(default="", compare=False)
+    """How the SQL that it was lifted from spelt it."""
+
+    def __getitem__(self, role: str) -> "Term":
+        return self.children[role][0]
+
+    def all(self, role: str) -> list["Term"]:
+        return self.children.get(role, [])
+
+    def edges(self) -> list[tuple[str, "Term"]]:
+        """Each child with its role, in the vocabulary's order."""
+        return [(role.name, child) for role in OPS[self.op].roles for child in self.all(role.name)]
+
+    def walk(self, nested: bool = True) -> Iterator["Term"]:
+        """This term and those below it, parents first; without `nested`, only what one query itself reads."""
+        stack = [self]
+        while stack:
+            term = stack.pop()
+            yield term
+            if term.children and (nested or term is self or not (term.op in QUERIES or term.op == "outer")):
+                for role in reversed(OPS[term.op].roles):
+                    stack.extend(reversed(term.all(role.name)))
+
+
+def term(op: str, *children: Term | Sequence[Term] | None, template: str = "") -> Term:
+    """A term from its children, given role by role in the vocabulary's order."""
+    filled = {
+        role.name: [child] if isinstance(child, Term) else list(child)
+        for role, child in zip(OPS[op].roles, children, strict=False)
+        if child
+    }
+    return Term(op, filled, template=template)
+
+
+def literal(value: Value) -> Term:
+    return Term("literal", value=value)
+
+
+def named(op: str, name: str) -> Term:
+    """A `column` or `table` with one candidate."""
+    return Term(op, candidates=(name,))
+
+
+def to_graph(root: Term) -> Graph:
+    """Number the terms `n0`, `n1`... parents first, and list them with their edges."""
+    nodes: list[Node] = []
+    edges: list[Edge] = []
+
+    def add(item: Term) -> None:
+        item.id = source = f"n{len(nodes)}"
+        nodes.append(Node(source, OPS[item.op].kind, item.op, item.candidates, item.value, item.span))
+        for role, child in item.edges():
+            edges.append(Edge(source, f"n{len(nodes)}", role))
+            add(child)
+
+    add(root)
+    return Graph(tuple(nodes), tuple(edges))
+
+
+def to_tree(graph: Graph) -> Term:
+    """The root term of a valid graph."""
+    terms = {n.id: Term(n.op, {}, n.candidates, n.value, n.span, n.id) for n in graph.nodes}
+    for edge in graph.edges:
+        terms[edge.source].children.setdefault(edge.role, []).append(terms[edge.target])
+    targets = {edge.target for edge in graph.edges}
+    return next(item for item in terms.values() if item.id not in targets)
+
+
+def is_aggregate(item: Term) -> bool:
+    """Whether a term sums up the rows of the query that it stands in."""
+    if item.op in QUERIES:
+        return False
+    if OPS[item.op].kind == "aggregation":
+        return True
+    below = [child for children in item.children.values() for child in children]
+    if item.op == "over":  # Its own aggregate runs over a window, and merges no rows.
+        below = [c for c in below if c is not item["of"]] + [c for _, c in item["of"].edges()]
+    return any(map(is_aggregate, below))
