@@ -100,9 +100,8 @@ def _example(record: Record, id: str, metric: Metric, need_gold: bool) -> Exampl
     if defog.is_defog(record) and gold and defog.is_apology(gold[0]):
         # Its instructions ask for the apology, where our prompts ask for an abstention.
         gold, evidence, trap = (), "", UNANSWERABLE
-    may_be_empty = metric == "suite" and (trap == UNANSWERABLE or record.find(*GOLD_FIELDS))
-    if need_gold and not gold and not may_be_empty:
-        raise _missing(record, {"bird": "SQL", "spider": "query", "suite": "ref_sql"}[metric])
+    if need_gold and not gold:
+        _check_unanswerable(record, metric, trap)
     return Example(
         Question(text, evidence, id, _database(record, metric)),
         gold,
@@ -111,6 +110,18 @@ def _example(record: Record, id: str, metric: Metric, need_gold: bool) -> Exampl
         trap=trap,
         wrong_sql=record.text("wrong_sql") or None,
     )
+
+
+def _check_unanswerable(record: Record, metric: Metric, trap: str | None) -> None:
+    """A case says that it has no answer by a null or a label. An empty cell alone may be an oversight."""
+    if metric != "suite":
+        raise _missing(record, "SQL" if metric == "bird" else "query")
+    name = record.find(*GOLD_FIELDS)
+    if UNANSWERABLE in (trap, *_tags(record)) or (name and (trap or record.fields[name] in (None, []))):
+        return
+    if name is None:
+        raise _missing(record, "ref_sql")
+    raise record.error(f"{name!r} is empty. Write the query, or set the trap to {UNANSWERABLE!r}.")
 
 
 def _suite_gold(record: Record) -> tuple[str, ...]:

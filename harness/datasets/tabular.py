@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.core.errors import InputError
 from harness.core.files import write_whole
@@ -17,6 +18,13 @@ SUFFIXES = (".csv", ".tsv")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    source: list[str]
+    """The lines that it was read from."""
 
 
 def read_csv(path: Path, required: Collection[str], lenient: bool = False) -> list[Record]:
@@ -30,17 +38,13 @@ def read_csv(path: Path, required: Collection[str], lenient: bool = False) -> li
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"two columns are named {repeated[0]!r}. Rename one.", path, header_line)
     records = []
-    for line, cells in _rows(text, separator, path, strict=not lenient):
-        if line <= header_line or _is_header(cells, required):
+    for row in _rows(text, separator, path):
+        if row.line <= header_line or _is_header(row.cells, required):
             continue
-        if not lenient and any(cell.strip() for cell in cells[len(header) :]):
-            advice = f"Put double quotes around any cell that holds {separator!r}."
-            raise InputError(
-                f"the row has {len(cells)} cells, the header {len(header)}. {advice}", path, line
-            )
-        cells += [""] * (len(header) - len(cells))
-        fields = {name: _unguarded(cell) for name, cell in zip(header, cells, strict=False) if name}
-        records.append(Record(fields, path, line))
+        if not lenient and (problem := _misshapen(row, len(header), separator)):
+            raise InputError(problem, path, row.line)
+        fields = {name: _unguarded(cell) for name, cell in zip(header, row.cells, strict=False) if name}
+        records.append(Record(fields, path, row.line))
     return records
 
 
@@ -76,25 +80,37 @@ def _find_header(text: str, required: Collection[str], path: Path) -> tuple[str,
     """The separator, line and names of the header. A title may be one required word, so the widest wins."""
     head = text[:100_000]
     found = [
-        (separator, line, [field_name(cell) for cell in cells])
+        (separator, row.line, [field_name(cell) for cell in row.cells])
         for separator in _SEPARATORS
-        for line, cells in islice(_rows(head, separator, path, strict=False), _HEADER_WITHIN_ROWS)
-        if _is_header(cells, required)
+        for row in islice(_rows(head, separator, path), _HEADER_WITHIN_ROWS)
+        if _is_header(row.cells, required)
     ]
     if not found:
         raise InputError(f"no header row names the columns {', '.join(required)}. Add one.", path, 1)
     return max(found, key=lambda candidate: sum(map(bool, candidate[2])))
 
 
-def _rows(text: str, separator: str, path: Path, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+def _rows(text: str, separator: str, path: Path) -> Iterator[_Row]:
+    lines = io.StringIO(text).readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                yield line, cells
-            line = reader.line_num + 1
+                yield _Row(start + 1, cells, lines[start : reader.line_num])
+            start = reader.line_num
     except csv.Error as error:
-        advice = "Close every quote, and double a quote inside a cell."
-        raise InputError(f"the row is not valid CSV ({error}). {advice}", path, line) from None
+        raise InputError(f"{error}. Close the quote, or shorten the cell.", path, start + 1) from None
+
+
+def _misshapen(row: _Row, width: int, separator: str) -> str | None:
+    """Stray quotes pass, as Defog's files have them, unless an odd one has swallowed a cell or a line."""
+    if any(cell.strip() for cell in row.cells[width:]):
+        advice = f"Put double quotes around any cell that holds {separator!r}."
+        return f"the row has {len(row.cells)} cells, and the header {width}. {advice}"
+    if (len(row.source) > 1 or len(row.cells) < width) and "".join(row.source).count('"') % 2:
+        try:
+            next(csv.reader(row.source, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return "a quote is not closed. Close it, and double any quote inside a cell."
+    return None
