@@ -1,11 +1,16 @@
 """Where the databases of a question file are."""
 
+import os
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+from harness.core.files import write_whole
 from harness.core.schema import Descriptions
+from harness.core.secrets import MASK, redact
+from harness.database.location import KEYWORDS, URL
 from harness.datasets.descriptions import read_descriptions
 from harness.datasets.questions import QuestionFile
 from harness.datasets.seed import Engine, build, seed_hash
@@ -55,7 +60,7 @@ class Layout:
     def locate(self, name: str) -> str | Path | None:
         """A URL, a database file or a seed."""
         given = self._given
-        if given and "://" in given:
+        if given and _is_address(given):
             return given.replace(PLACEHOLDER, quote(name, safe=""))
         if given and not Path(given).is_dir():
             candidates = [Path(given.replace(PLACEHOLDER, name))]
@@ -77,7 +82,7 @@ class Layout:
     @cached_property
     def folders(self) -> list[Path]:
         """The folders that may hold one folder per database, likeliest first."""
-        if self._given and "://" not in self._given and Path(self._given).is_dir():
+        if self._given and not _is_address(self._given) and Path(self._given).is_dir():
             return [Path(self._given)]
         path = self.questions.path.absolute()
         names = sorted(_FOLDERS, key=lambda name: name.partition("_")[0] not in path.stem.lower())
@@ -92,7 +97,7 @@ class Layout:
         pointer = self.questions.path.with_name(POINTER)
         if not given and self.questions.metric == "suite" and pointer.is_file():
             base, given = pointer.parent, read_text(pointer).strip()
-        if not given or "://" in given:
+        if not given or _is_address(given):
             return given
         return str(base / Path(given).expanduser())
 
@@ -101,3 +106,19 @@ class Layout:
             return ()
         files = tuple(sorted(location.parent.glob("[!.]*.sqlite")))
         return files if len(files) > 1 else ()
+
+
+def write_pointer(folder: Path, databases: str | Path) -> None:
+    """Record a URL less its password, or a path: a relative one if it is near enough to move along."""
+    pointer = str(databases)
+    if _is_address(pointer):
+        mask = re.escape(MASK)
+        pointer = re.sub(rf":{mask}(?=@)|[\w-]+\s*=\s*{mask}&?", "", redact(pointer)).rstrip("?& ")
+    elif Path(pointer).is_relative_to(folder.resolve().parent):
+        pointer = os.path.relpath(pointer, folder.resolve())
+    write_whole(folder / POINTER, pointer + "\n")
+
+
+def _is_address(given: str) -> bool:
+    """A URL, or libpq's `host=... dbname=...`."""
+    return bool(URL.fullmatch(given) or KEYWORDS.search(given))

@@ -24,7 +24,7 @@ WEIGHT_FIELD = "teacher_weight"
 SUITE_DATABASE = "main"
 """The database of a case that names none."""
 UNANSWERABLE = "unanswerable"
-_SUITE_FILES = ("cases.jsonl", "cases.csv")
+SUITE_FILES = ("cases.jsonl", "cases.csv")
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ def unique_ids(written: Iterable[str]) -> list[str]:
 def _question_file(path: Path) -> Path:
     if not path.is_dir():
         return path
-    for name in _SUITE_FILES:
+    for name in SUITE_FILES:
         if (path / name).is_file():
             return path / name
-    raise InputError(f"the folder has no {' or '.join(_SUITE_FILES)}. Name the question file itself.", path)
+    raise InputError(f"the folder has no {' or '.join(SUITE_FILES)}. Name the question file itself.", path)
 
 
 def _metric_of(record: Record) -> Metric:

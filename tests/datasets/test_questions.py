@@ -1,0 +1,139 @@
+import json
+
+import pytest
+
+from harness.core.errors import InputError
+from harness.core.example import Example, Question
+from harness.datasets import text
+from harness.datasets.questions import read_questions, unique_ids
+from tests.datasets.files import bird_question, write
+
+CASES = [
+    {"id": "a", "question": "Où, svp?", "ref_sql": "SELECT 1,\n2", "tags": ["x", "y"], "trap": "null"},
+    {"id": "b", "question": "Why?", "ref_sql": None, "tags": [], "trap": "unanswerable"},
+]
+EXAMPLES = (
+    Example(Question("Où, svp?", "", "a", "main"), ("SELECT 1,\n2",), tags=("x", "y"), trap="null"),
+    Example(Question("Why?", "", "b", "main"), (), trap="unanswerable"),
+)
+JSONL = "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in CASES)
+CSV = 'id,question,ref_sql,tags,trap\na,"Où, svp?","SELECT 1,\n2","x, y",null\nb,Why?,,,unanswerable\n'
+SEMICOLONS = 'id;question;ref_sql;tags;trap\na;Où, svp?;"SELECT 1,\n2";"x;y";null\nb;Why?;;;unanswerable\n'
+
+FORMS = {
+    "clean.jsonl": JSONL,
+    "windows.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n"),
+    "blank lines.jsonl": "\n" + JSONL.replace("\n", "\n \n"),
+    "no final newline.jsonl": JSONL.strip(),
+    "upper keys.jsonl": JSONL.replace('"ref_sql"', '"Ref SQL"').replace('"id"', '"ID"'),
+    "pretty.jsonl": "\n".join(json.dumps(case, indent=2) for case in CASES),
+    "pandas.jsonl": JSONL.replace('"ref_sql": null', '"ref_sql": NaN'),
+    "array.json": json.dumps(CASES, indent=1),
+    "clean.csv": CSV,
+    "EXCEL.CSV": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "old mac.csv": CSV.replace("\n", "\r"),
+    "semicolons.csv": SEMICOLONS,
+    "sep line.csv": "sep=;\n" + SEMICOLONS,
+    "tabs.tsv": SEMICOLONS.replace(";", "\t").replace("x\ty", "x|y"),
+    "title.csv": "Question,,,,\nGolden questions, March\n\n" + CSV,
+    "headings.csv": CSV.replace("id,question,ref_sql", "ID, Question , Ref SQL"),
+    "empty rows.csv": CSV.replace("\nb,", "\n,,,,\n\nb,") + ",,,,\n",
+    "header again.csv": CSV.replace("\nb,", "\nid,question,ref_sql,tags,trap\nb,"),
+    "pandas.csv": CSV.replace('"x, y"', "\"['x', 'y']\""),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_suite_reads_the_same_however_it_was_saved(tmp_path, name):
+    assert read_questions(write(tmp_path / "dossier été" / name, FORMS[name])).examples == EXAMPLES
+
+
+FAULTS = [
+    ("a.jsonl", JSONL + '{"id": "c", "question": "Q"\n', 3, "not valid JSON"),
+    ("a.jsonl", JSONL + '{"question": "Q", "ref_sq": "SELECT 1"}', 3, "Rename 'ref_sq'"),
+    ("a.jsonl", JSONL + '{"question": " ", "ref_sql": "SELECT 1"}', 3, "'question' is empty"),
+    ("a.jsonl", JSONL + '{"question": {}, "ref_sql": "SELECT 1"}', 3, "must be text"),
+    ("a.jsonl", JSONL + '{"question": "\\ud800", "ref_sql": "SELECT 1"}', 3, "half of a Unicode"),
+    ("a.jsonl", JSONL + '{"question": "Q", "question": "R"}', 3, "occurs twice"),
+    ("a.jsonl", JSONL + '"text"', 3, "not an object"),
+    ("a.jsonl", JSONL + "[" * 100_000, 3, "nested too deeply"),
+    ("a.jsonl", JSONL + json.dumps({"question": "Q" * 100_001}), 3, "over the limit"),
+    ("a.jsonl", JSONL.encode("cp1252"), 1, "Save the file as UTF-8"),
+    ("a.jsonl", "\n", None, "no questions"),
+    ("a.json", json.dumps([bird_question(1), bird_question(2, SQL="")], indent=0), 8, "'SQL' is empty"),
+    ("a.json", json.dumps([bird_question(1, db="../x")]), 1, "not a database's name"),
+    ("a.json", json.dumps([bird_question(1)])[:-1], 1, "not valid JSON"),
+    ("a.json", json.dumps([bird_question(1)]) * 2, 1, "Keep one array"),
+    ("a.csv", CSV + "c,Q?,SELECT 1, 2,x,null\n", 5, "double quotes around"),
+    ("a.csv", CSV + 'c,"Q?,SELECT 1,,\nd,R?,SELECT 2,,\n', 5, "quote is not closed"),
+    ("a.csv", CSV + "c,Q?,,,\n", 5, "set the trap"),
+    ("a.csv", "id,question,Question\n", 1, "two columns"),
+    ("a.csv", "1,Q?,SELECT 1\n", 1, "no header row"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "line", "cause"), FAULTS, ids=[fault[3] for fault in FAULTS])
+def test_a_fault_is_named_with_its_file_and_line(tmp_path, name, content, line, cause):
+    path = write(tmp_path / name, content)
+    with pytest.raises(InputError, match=cause) as raised:
+        read_questions(path)
+    assert (raised.value.path, raised.value.line) == (path, line)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    path = tmp_path / "huge.jsonl"
+    with path.open("wb") as file:
+        file.truncate(text.MAX_FILE_BYTES + 1)
+    with pytest.raises(InputError, match="256 MB"):
+        read_questions(path)
+
+
+def test_the_fields_tell_the_benchmark(tmp_path):
+    spider = {"db_id": "zoo", "question": "Q?", "query": "SELECT 1", "sql": {"from": []}}
+    files = [[bird_question(7, evidence="E", difficulty="Simple")], [spider], CASES]
+    bird, spider, suite = (read_questions(write(tmp_path / "a.json", content)) for content in files)
+    assert (bird.metric, spider.metric, suite.metric) == ("bird", "spider", "suite")
+    assert bird.examples == (Example(Question("Q7?", "E", "7", "zoo"), ("SELECT 7",), "simple"),)
+    assert spider.examples == (Example(Question("Q?", "", "0", "zoo"), ("SELECT 1",)),)
+
+
+def test_repeated_ids_are_reported_and_kept_apart(tmp_path):
+    file = read_questions(write(tmp_path / "a.jsonl", [bird_question(id) for id in (1, 2, 2, 4)]))
+    assert [example.id for example in file.examples] == ["1", "2", "2#2", "4"]
+    assert file.repeated_ids == ("2",)
+    assert unique_ids(["a#2", "a", "a"]) == ["a#2", "a", "a#3"]
+
+
+@pytest.mark.parametrize("written", [["SELECT ';'", "SELECT 2;"], "SELECT ';'; SELECT 2; -- either"])
+def test_a_case_can_have_several_right_answers(tmp_path, written):
+    file = read_questions(write(tmp_path / "a.jsonl", [{"question": "Q?", "ref_sql": written}]))
+    assert file.examples[0].gold == ("SELECT ';'", "SELECT 2")
+
+
+def test_defog_conventions(tmp_path):
+    content = (
+        "question,query,db_name,query_category,instructions\n"
+        "Q?,\"SELECT {a, b}, '{c}' FROM t GROUP BY {};SELECT 1;\",zoo,group_by,Use t.\n"
+        "R?,SELECT 'I can''t say.' AS answer;,zoo,cat_a,Apologize.\n"
+    )
+    choices, apology = read_questions(write(tmp_path / "a.csv", content)).examples
+    assert choices.question == Question("Q?", "Use t.", "0", "zoo")
+    assert choices.gold == (
+        *(f"SELECT {columns}, '{{c}}' FROM t GROUP BY {columns}" for columns in ("a", "b", "a, b")),
+        "SELECT 1",
+    )
+    assert (apology.gold, apology.trap, apology.question.evidence) == ((), "unanswerable", "")
+
+
+def test_braces_are_plain_sql_outside_defog_files(tmp_path):
+    sql = "SELECT {a: 1, b: 2}"
+    file = read_questions(write(tmp_path / "a.jsonl", [{"question": "Q?", "ref_sql": sql}]))
+    assert file.examples[0].gold == (sql,)
+
+
+def test_defogs_own_files_load(data):
+    files = {path.stem: read_questions(path).examples for path in (data / "defog" / "data").glob("*.csv")}
+    assert [example.gold for example in files.pop("idk")] == [()] * 105
+    golds = [example.gold for examples in files.values() for example in examples]
+    assert len(golds) == 2 * 314
+    assert all(gold and "{" not in "".join(gold) for gold in golds)

@@ -1,0 +1,19 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.datasets.tabular import csv_text, read_csv, write_csv
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-- note", "@SUM(A1)", "\t=1", " =1"])
+def test_a_spreadsheet_gets_no_formula(text):
+    assert list(csv.reader(csv_text(["a", "b"], [[text, -1]]).splitlines()))[1] == [f"'{text}", "-1"]
+
+
+@given(st.lists(st.text(alphabet="='\",;\t\n@-aé "), min_size=1, max_size=4))
+def test_what_is_written_reads_back(tmp_path_factory, cells):
+    path = tmp_path_factory.getbasetemp() / "sheet.csv"
+    write_csv(path, ["id", "note"], enumerate(cells))
+    assert [row.text("note") for row in read_csv(path, ["id", "note"])] == [cell.strip() for cell in cells]
