@@ -1,0 +1,70 @@
+"""`sqlharness compare`, and what the other commands on stored runs share with it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.cli.output import json_option, print_json, print_table
+
+if TYPE_CHECKING:
+    from harness.reports.tables import Block
+
+output_dir_option = click.option(
+    "--output-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="outputs",
+    show_default=True,
+    help="The folder that holds the runs.",
+)
+
+
+def print_blocks(blocks: Sequence["Block"]) -> None:
+    from harness.reports.tables import printable
+
+    for at, block in enumerate(blocks):
+        if at and not (isinstance(block, str) and isinstance(blocks[at - 1], str)):
+            click.echo()
+        if isinstance(block, str):
+            click.echo(printable(block))
+        else:
+            click.secho(printable(block.title), bold=True)
+            print_table(block.header, block.rows)
+
+
+@click.command()
+@click.argument("names", metavar="RUN...", nargs=-1, required=True)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "markdown", "csv"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="How to print the comparison.",
+)
+@output_dir_option
+@json_option
+def command(names: tuple[str, ...], form: str, output_dir: Path, as_json: bool) -> None:
+    """Compare runs on the same data, with paired tests against the first.
+
+    RUN is a run's folder or the start of its config hash.
+
+    \b
+    Example:
+      sqlharness compare outputs/runs/direct.* outputs/runs/full.*
+    """
+    from harness.reports import compare_text
+    from harness.reports.compare import compare
+    from harness.reports.tables import markdown
+    from harness.store.run import find_run
+
+    comparison = compare([find_run(name, output_dir) for name in names])
+    if as_json:
+        print_json(comparison)
+    elif form == "csv":
+        click.echo(compare_text.as_csv(comparison), nl=False)
+    elif form == "markdown":
+        click.echo(markdown("Comparison", compare_text.blocks(comparison)), nl=False)
+    else:
+        print_blocks(compare_text.blocks(comparison))

@@ -1,0 +1,68 @@
+"""`sqlharness gate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli.compare import output_dir_option, print_blocks
+from harness.cli.output import json_option, print_json
+
+SHARE = click.FloatRange(0, 1, max_open=True)
+AMOUNT = click.FloatRange(0)
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("runs", metavar="BASELINE CANDIDATE", nargs=2)
+@click.option("--tolerance", type=SHARE, default=0, help="Accuracy that may be lost: 0.02 is two points.")
+@click.option("--trap-tolerance", type=SHARE, default=0, help="The same, for each trap.")
+@click.option("--protect", "protected", metavar="TRAP", multiple=True, help="A trap that may lose no case.")
+@click.option("--max-cost", "max_cost_usd", type=AMOUNT, help="Ceiling on the run's cost, in dollars.")
+@click.option(
+    "--max-cost-per-correct", "max_cost_per_correct_usd", type=AMOUNT, help="The same, a right answer."
+)
+@click.option("--max-latency-ms", type=AMOUNT, help="Ceiling on the 95th percentile of latency.")
+@click.option("--junit", type=FILE, help="Write JUnit XML to this file.")
+@click.option("--markdown", type=FILE, help="Write Markdown to this file.")
+@output_dir_option
+@json_option
+def command(
+    runs: tuple[str, str],
+    junit: Path | None,
+    markdown: Path | None,
+    output_dir: Path,
+    as_json: bool,
+    **rules: Any,
+) -> None:
+    """Exit with 1 when the candidate loses accuracy, overall or on any trap.
+
+    Each run is a folder or the start of a config hash. Make the candidate with fresh=true: one that shares
+    cached replies with the baseline is refused.
+
+    \b
+    Example:
+      sqlharness gate baseline/ c1a2b3 --protect join_fanout --junit gate.xml
+    """
+    from harness.reports import gate_text, tables
+    from harness.reports.gate import Rules, gate
+    from harness.store.run import find_run
+
+    baseline, candidate = (find_run(name, output_dir) for name in runs)
+    decision = gate(baseline, candidate, Rules(**rules))
+    headline, blocks = gate_text.headline(decision), gate_text.blocks(decision)
+    if junit:
+        _write(junit, gate_text.junit(decision))
+    if markdown:
+        _write(markdown, tables.markdown(headline, blocks).encode())
+    if as_json:
+        print_json(decision)
+    else:
+        print_blocks([*blocks, headline])
+    click.get_current_context().exit(0 if decision.passed else 1)
+
+
+def _write(path: Path, content: bytes) -> None:
+    """In place, since a CI server may name a pipe or a mounted file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)

@@ -1,0 +1,102 @@
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from harness.reports.tables import printable
+from tests.reports.stored import MARKUP, call, store, traces
+
+
+def suite(root, label, *repeats, **changes):
+    """Each repeat is the verdicts of two traps, such as `++- +++`."""
+    made = [
+        trace
+        for repeat, text in enumerate(repeats)
+        for trap, verdicts in zip(("joins", "nulls"), text.split(), strict=True)
+        for trace in traces(verdicts, trap, trap=trap, repeat=repeat, **changes)
+    ]
+    return store(root, label, made).folder
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "options", "failed"),
+    [
+        (["++- ++"], ["++- ++"], "", []),
+        (["++- +-"], ["+++ +-"], "", []),
+        (["++- ++"], ["+-- ++"], "", ["overall", "trap joins"]),
+        (["++- +-"], ["+-- ++"], "", ["trap joins"]),
+        (["++- ++"], ["+-+ ++"], "", []),
+        (["++- ++"], ["+-+ ++"], "--protect joins", ["trap joins"]),
+        (["+++ ++"], ["++- ++"], "--tolerance 0.2", ["trap joins"]),
+        (["+++ ++"], ["++- ++"], "--tolerance 0.2 --trap-tolerance 0.34", []),
+        (["+++ ++"], ["++- ++"], "--tolerance 0.19 --trap-tolerance 0.34", ["overall"]),
+        (["+++ ++"], ["++- ++"], "--tolerance 0.5 --trap-tolerance 0.5 --protect joins", ["trap joins"]),
+        (["+++ ++", "++- ++"], ["++- ++", "++- ++"], "--protect joins", []),
+        (["+++ ++", "+++ --"], ["+++ --"], "", []),
+        (["+++ ++", "+++ ++"], ["+++ ++", "+++ +-"], "", ["overall", "trap nulls"]),
+        (["+++ ++", "++- ++"], ["+-+ ++"], "", ["overall", "trap joins"]),
+        (["+++ ++"], ["+++ ++"], "--max-cost 0.05 --max-cost-per-correct 0.01 --max-latency-ms 100", []),
+        (["+++ ++"], ["+++ ++"], "--max-cost 0.04 --max-latency-ms 99", ["cost", "p95 latency"]),
+        (["+++ ++"], ["+++ ++"], "--max-cost-per-correct 0", ["cost per correct"]),
+    ],
+)
+def test_decisions(tmp_path, cli, before, after, options, failed):
+    done = cli(
+        "gate", suite(tmp_path, "a", *before), suite(tmp_path, "b", *after), "--json", *options.split()
+    )
+    assert [check["name"] for check in json.loads(done.stdout)["checks"] if not check["passed"]] == failed
+    assert done.exit_code == bool(failed)
+
+
+def test_a_failure_names_the_trap_its_cases_and_their_cause_in_every_format(tmp_path, cli):
+    runs = suite(tmp_path, "a", "++ +-"), suite(tmp_path, "b", "+- ++")
+    xml, markdown = tmp_path / "new folder" / "gate.xml", tmp_path / "gate.md"
+    done = cli("gate", *runs, "--junit", xml, "--markdown", markdown)
+    assert done.stdout.splitlines()[-1] == "Gate failed: b against a, on trap joins"
+    assert "joins1  joins  assembly: values differ" in done.stdout
+    assert "| joins1 | joins | assembly: values differ |" in markdown.read_text()
+    tests = ElementTree.parse(xml).find("testsuite")
+    assert (tests.get("tests"), tests.get("failures")) == ("3", "1")
+    assert tests.findtext("testcase[@name='trap joins']/failure") == "joins1: assembly: values differ"
+
+
+def test_markup_and_control_characters_stay_text(tmp_path, cli):
+    before = store(tmp_path, "a", traces("+", trap=MARKUP))
+    after = store(tmp_path, "b", traces("-", trap=MARKUP, status="error", reason=f"{MARKUP}\0\uffff"))
+    done = cli("gate", before.folder, after.folder, "--junit", tmp_path / "gate.xml")
+    names = [case.get("name") for case in ElementTree.parse(tmp_path / "gate.xml").iter("testcase")]
+    assert names == ["overall", f"trap {printable(MARKUP)}"]
+    assert "\\x1b[31m" in done.stdout
+
+
+def test_an_unknown_cost_is_not_under_a_ceiling(tmp_path, cli):
+    runs = suite(tmp_path, "a", "+ +"), suite(tmp_path, "b", "+ +", calls=(call(cost=None),))
+    assert (cli("gate", *runs).exit_code, cli("gate", *runs, "--max-cost", 100).exit_code) == (0, 1)
+
+
+@pytest.mark.parametrize("shared", [1, 3])
+def test_the_baselines_own_replies_are_refused(tmp_path, cli, shared):
+    answers = traces("+++")
+    before, after = (
+        store(tmp_path, "a", answers),
+        store(tmp_path, "b", answers[:shared] + traces("+++")[shared:]),
+    )
+    done = cli("gate", before.folder, after.folder)
+    assert done.exit_code == 2
+    assert f"{shared} of the candidate's 3 replies" in done.stderr and "fresh=true" in done.stderr
+
+
+def test_equal_text_from_other_calls_and_runs_with_no_model_pass(tmp_path, cli):
+    nameless = replace(call(), reply=replace(call().reply, id=""))
+    for calls in ((), (nameless,)):
+        before, after = (suite(tmp_path, label, "+ +", calls=calls) for label in "ab")
+        assert (cli("gate", before, after).exit_code, cli("gate", before, before).exit_code) == (0, 2)
+
+
+def test_bad_input_is_refused(tmp_path, cli):
+    runs = suite(tmp_path, "a", "+ +"), suite(tmp_path, "b", "+ +")
+    assert "Did you mean 'joins'?" in cli("gate", *runs, "--protect", "jions").stderr
+    assert cli("gate", *runs, "--tolerance", 2).exit_code == 2
+    metrics = [store(tmp_path, metric, traces("+"), metric=metric).folder for metric in ("bird", "suite")]
+    assert "different metrics" in cli("gate", *metrics).stderr
