@@ -1,7 +1,7 @@
 """Examples, with the databases that they ask about."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.core.example import Example
@@ -27,7 +27,9 @@ class Dataset:
     skipped: int = 0
     """Examples left out because their database is absent."""
     repeated_ids: tuple[str, ...] = ()
-    path: Path | None = None
+    path: Path = Path()
+    home: str = field(default="", repr=False)
+    """The folder, file or URL where the databases were found."""
 
     def authority(self, name: str, limits: Limits = _LIMITS, policy: Policy = _POLICY) -> DatabaseAuthority:
         source = self.databases[name]

@@ -71,6 +71,15 @@ class Layout:
                 candidates.insert(0, Path(given or self.questions.path.parent) / "seed.sql")
         return next((path.absolute() for path in candidates if path.is_file()), None)
 
+    def home(self, name: str) -> str:
+        """What `dataset.databases` must say to find this database, and its siblings, from any folder."""
+        if self._given:
+            return self._given if _is_address(self._given) else str(Path(self._given).absolute())
+        location = Path(self.locate(name) or "")
+        if location.stem != name:
+            return str(location)
+        return str(location.parent.parent if location.parent.name == name else location.parent)
+
     @property
     def searched(self) -> str:
         """Where a missing database was looked for, to put in a message."""
@@ -108,9 +117,9 @@ class Layout:
         return files if len(files) > 1 else ()
 
 
-def write_pointer(folder: Path, databases: str | Path) -> None:
+def write_pointer(folder: Path, databases: str) -> None:
     """Record a URL less its password, or a path: a relative one if it is near enough to move along."""
-    pointer = str(databases)
+    pointer = databases
     if _is_address(pointer):
         mask = re.escape(MASK)
         pointer = re.sub(rf":{mask}(?=@)|[\w-]+\s*=\s*{mask}&?", "", redact(pointer)).rstrip("?& ")

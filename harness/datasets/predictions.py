@@ -150,5 +150,8 @@ def _with_separator(line: str, databases: Collection[str], cut_at_tab: bool) -> 
 def _unknown_id(key: str, ids: Collection[str]) -> str:
     if key in ids:
         return f"the id {key!r:.80} has two predictions. Keep one."
-    hint = "" if key.isdigit() else did_you_mean(key[:80], islice(ids, 1000))
+    if key.isdigit():
+        hint = f" Keys that are positions must run from 0 to {len(ids) - 1}."
+    else:
+        hint = did_you_mean(key[:80], islice(ids, 1000))
     return f"no question has the id {key!r:.80}. Check that the file answers these questions.{hint}"

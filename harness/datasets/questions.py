@@ -12,7 +12,7 @@ from harness.core.example import Example, Question
 from harness.datasets import defog, tabular
 from harness.datasets.jsonfile import as_record, json_entries
 from harness.datasets.record import Record
-from harness.datasets.sqltext import statements
+from harness.datasets.sqltext import plain_spaces, statements
 from harness.datasets.text import read_text
 
 Metric = Literal["bird", "spider", "suite"]
@@ -108,7 +108,7 @@ def _example(record: Record, id: str, metric: Metric, need_gold: bool) -> Exampl
         difficulty=record.text("difficulty", "hardness").lower() or None,
         tags=_tags(record),
         trap=trap,
-        wrong_sql=record.text("wrong_sql") or None,
+        wrong_sql=plain_spaces(record.text("wrong_sql")) or None,
     )
 
 
@@ -125,7 +125,7 @@ def _check_unanswerable(record: Record, metric: Metric, trap: str | None) -> Non
 
 
 def _suite_gold(record: Record) -> tuple[str, ...]:
-    queries = [query for text in record.texts(*GOLD_FIELDS) for query in statements(text)]
+    queries = [query for text in record.texts(*GOLD_FIELDS) for query in statements(plain_spaces(text))]
     if defog.is_defog(record):
         queries = [query for choices in queries for query in defog.expand_choices(choices, record)]
     return tuple(dict.fromkeys(queries))
@@ -158,5 +158,7 @@ def _weight(record: Record) -> float:
 def _missing(record: Record, name: str) -> InputError:
     if name.lower() in record.fields:
         return record.error(f"{name!r} is empty. Fill it in, or remove the entry.")
-    close = [written for written in record.fields if did_you_mean(written, [name])]
+    close = [
+        written for written in record.fields if written not in ID_FIELDS and did_you_mean(written, [name])
+    ]
     return record.error(f"{name!r} is missing. " + (f"Rename {close[0]!r} to it." if close else "Add it."))

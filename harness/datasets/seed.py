@@ -48,6 +48,8 @@ def build(seed: Path, engine: Engine) -> Path:
 
 def _fill(database: Path, seed: Path, engine: Engine) -> None:
     script = read_text(seed)
+    if not any(statement_spans(script)):
+        raise InputError("the file holds no SQL. Add CREATE TABLE and INSERT statements.", seed)
     connection, failure = _open_sqlite(database) if engine == "sqlite" else _open_duckdb(database)
     expired = threading.Event()
 

@@ -52,6 +52,7 @@ class DatasetSource:
             skipped=len(file.examples) - len(present),
             repeated_ids=file.repeated_ids,
             path=file.path,
+            home=layout.home(examples[0].question.database),
         )
 
     def _with_database(self, examples: Sequence[Example], layout: Layout) -> list[Example]:

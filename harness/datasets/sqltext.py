@@ -35,6 +35,13 @@ def statements(sql: str) -> list[str]:
     return [sql[start:end].rstrip() for start, end in statement_spans(sql)]
 
 
+def plain_spaces(sql: str) -> str:
+    """A query pasted from a chat or a page has no-break spaces, which engines read as letters."""
+    if "\xa0" not in sql:
+        return sql
+    return "".join(" " if mask == "\xa0" else own for own, mask in zip(sql, masked(sql), strict=True))
+
+
 def one_line(sql: str) -> str:
     """The same SQLite query with no comment, tab or line break.
 

@@ -10,7 +10,7 @@ from harness.core.errors import InputError
 from harness.core.example import Example, Question
 from harness.core.schema import Schema
 from harness.datasets.layout import Layout
-from harness.datasets.questions import SUITE_DATABASE, QuestionFile, read_questions
+from harness.datasets.questions import SUITE_DATABASE, Metric, QuestionFile, read_questions
 from harness.datasets.schemas import KnownDatabase, SchemaLookup
 from harness.datasets.sqltext import statements
 from harness.datasets.text import read_text
@@ -24,7 +24,7 @@ VALIDATION_DATABASES = frozenset(
 )
 """Spider's, then BIRD's. Nothing is trained on them; thresholds and choices are made on them."""
 
-_COPIES_OF_DEV = {("bird", "world"), ("spider", "formula_1")}
+_COPIES_OF_DEV = {("bird", "world"), ("spider", "formula_1"), ("spider", "soccer_1")}
 _SAME_SCHEMA = 0.8
 """Two schemas count as one when the larger has over this share of the smaller one's columns."""
 
@@ -58,7 +58,9 @@ def training_pairs(paths: Iterable[Path], databases: str | None = None) -> list[
     for path in paths:
         file = _read(Path(path))
         known = _known_databases(file, databases)
-        left_out = copies_of_dev(file, {name: database.schema for name, database in known.items()})
+        left_out = copies_of_dev(
+            file.path, file.metric, {name: found.schema for name, found in known.items()}
+        )
         pairs = [pair for pair in _pairs(file, known) if pair.example.question.database not in left_out]
         if not pairs:
             raise InputError("it has no gold query outside the dev databases. Give a training file.", path)
@@ -73,15 +75,15 @@ def read_pairs(path: Path, databases: str | None = None) -> list[Pair]:
     return _pairs(file, _known_databases(file, databases))
 
 
-def copies_of_dev(file: QuestionFile, schemas: Mapping[str, Schema]) -> set[str]:
+def copies_of_dev(path: Path, metric: Metric, schemas: Mapping[str, Schema]) -> set[str]:
     """Those of a benchmark file's databases that share their schema with a dev database."""
-    if file.metric == "suite":
+    if metric == "suite":
         return set()
-    dev = [_columns(schema) for schema in _dev_schemas(file.path.absolute().parent)]
+    dev = [_columns(schema) for schema in _dev_schemas(path.absolute().parent)]
     return {
         name
         for name, schema in schemas.items()
-        if (file.metric, name) in _COPIES_OF_DEV or _matches_any(_columns(schema), dev)
+        if (metric, name) in _COPIES_OF_DEV or _matches_any(_columns(schema), dev)
     }
 
 

@@ -69,3 +69,8 @@ def test_an_endless_seed_is_stopped(tmp_path, monkeypatch, engine):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT COUNT(*) FROM n"
     with pytest.raises(InputError, match="ran for over"):
         seed.build(write(tmp_path / "seed.sql", f"CREATE TABLE t AS {endless}"), engine)
+
+
+def test_an_empty_seed_is_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no SQL"):
+        seed.build(write(tmp_path / "seed.sql", "-- export failed\n"), "sqlite")
