@@ -1,0 +1,160 @@
+"""Find the SQL in a model's reply, however it is wrapped. Time is linear in the reply's length."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import msgspec
+
+CANNOT_ANSWER = "CANNOT_ANSWER"
+
+_TAGS = "think|thinking|reasoning"
+# A tag that touches a quote or a wildcard is part of a string in the query.
+_REASONING = re.compile(rf"(?<!['%])<(/?)(?:{_TAGS})>(?!['%])", re.I)
+_MARKER = re.compile(rf"(?<!')\b{CANNOT_ANSWER}\b(?!')[*`: \t.-]*(.*)")
+_FENCE = re.compile(r"(?<!['`])`{3,}+(?!')|^~{3,}+|</?sql>", re.I | re.M)
+_LANGUAGE = re.compile(r"[ \t]*+(?:(\w*sql\w*|duckdb|postgres|json)\b|([\w+-]++)[ \t]*+\n)", re.I)
+_INLINE_CODE = re.compile(r"(?<!\S)`([^`]++)`")
+
+# Writes are extracted too, so that the guard refuses them by name and the trace shows the attempt.
+_START = r"""(?:
+    select(?=[\s(*'"`]) | values\s*+\(
+  | with\s++(?:recursive\s++)?(?:\w++|["`\[][^"`\]\n]{1,128}+["`\]])\s*+(?:\([^()]{1,999}+\)\s*+)?
+    as\s*+(?:\(|(?:not\s++)?materialized)
+  | (?:insert|replace|merge)\s++(?:or\s++\w++\s++)?into\b | delete\s++from\b | update\s++\S{1,256}+\s++set\b
+  | (?:create|drop|alter|truncate)\s++(?:or\s++replace\s++)?(?:temp\w*+\s++|unique\s++)?
+    (?:table|view|index|schema|database|trigger)\b
+  | (?-i:PRAGMA|ATTACH|VACUUM|EXPLAIN|TRUNCATE|GRANT|COPY)\b
+)"""
+_COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?(?:\*/|\Z))*+"
+_STATEMENT = re.compile(rf"{_COMMENTS}[(\s]*+{_START}", re.I | re.X | re.S)
+_LINE_START = re.compile(rf"(?:^|:)[ \t*]*+(\({{0,9}}+{_START})", re.I | re.X | re.M)
+_MID_SENTENCE = re.compile(r"\bSELECT\s")
+_LEXEME = re.compile(
+    r"""'[^']*+'?|"[^"]*+"?|`{3}|`[^`]*+`?|--[^\n]*+|/\*.*?(?:\*/|\Z)|[();]|\n(?:[ \t]*+\n)*+""", re.S
+)
+_KEYWORD = (
+    r"(?i:select|from|where|group|order|having|limit|offset|fetch|union|intersect|except|window|qualify|with"
+    r"|join|inner|left|right|full|cross|natural|on|using|and|or|not|as|case|when|then|else|end|set|values"
+    r"|in|like|between|asc|desc)\b"
+)
+_CONTINUATION = re.compile(rf"[ \t(),;]|--|/\*|{_KEYWORD}")
+_PROSE = re.compile(rf"\*\*|#|(?!{_KEYWORD})[A-Z][a-z']*+(?::\s|,? (?!{_KEYWORD})[A-Za-z]++ [a-z`])")
+_UNFINISHED = re.compile(rf"(?:,|\b(?!(?i:end|asc|desc)){_KEYWORD})\s*\Z")
+_MAX_CANDIDATES = 16
+
+
+@dataclass(frozen=True)
+class Extracted:
+    sql: str | None
+    abstained: bool = False
+    reason: str | None = None
+    """Why there is no SQL: the model's own words if it abstained."""
+
+
+def extract_sql(text: str) -> Extracted:
+    """The last fenced query, or else the first bare one, outside the model's reasoning.
+
+    >>> extract_sql("<think>maybe SELECT 1;</think> SELECT 2").sql
+    'SELECT 2'
+    >>> extract_sql("CANNOT_ANSWER: no column records colour")
+    Extracted(sql=None, abstained=True, reason='no column records colour')
+    """
+    answer = without_reasoning(text)
+    if answer is None:
+        return Extracted(None, reason="The reply ends inside its reasoning.")
+    answer = _json_field(answer) or answer
+    marker = _MARKER.search(answer)
+    opens_with_marker = marker and not any(map(str.isalnum, answer[: marker.start()]))
+    fenced = [sql for sql, _ in _fenced_queries(answer)]
+    if fenced and not opens_with_marker:
+        return Extracted(fenced[-1])
+    if marker:
+        return Extracted(None, True, marker[1].strip(' `"}') or "The model gave no reason.")
+    sql = _bare_query(answer)
+    return Extracted(sql, reason=None if sql else "The reply holds no SQL.")
+
+
+def answer_is_complete(text: str) -> bool:
+    """Whether a reply that is still being written already holds a whole query or abstention."""
+    answer = without_reasoning(text, strip=False) or ""
+    if answer.lstrip().startswith(CANNOT_ANSWER):
+        return "\n" in answer.lstrip()
+    if any(closed for _, closed in _fenced_queries(answer)):
+        return True
+    opening = _LINE_START.match(answer := answer.lstrip())
+    return opening is not None and opening[1].isupper() and _statement(answer).endswith(";")
+
+
+def without_reasoning(text: str, strip: bool = True) -> str | None:
+    """What follows the model's reasoning, or None if the reasoning never ends."""
+    tags = list(_REASONING.finditer(text))
+    if tags and not tags[-1][1]:
+        return None
+    answer = text[tags[-1].end() if tags else 0 :].replace("\r\n", "\n").lstrip("\ufeff")
+    return answer.strip() if strip else answer
+
+
+def _json_field(text: str) -> str | None:
+    if not text.startswith("{"):
+        return None
+    try:
+        record = {key.lower(): value for key, value in msgspec.json.decode(text).items()}
+    except (ValueError, RecursionError):
+        return None
+    values = (record.get(key) for key in ("sql", "query", "sql_query", "final_sql", "answer"))
+    return next((value.strip() for value in values if isinstance(value, str)), None)
+
+
+def _fenced_queries(text: str) -> Iterator[tuple[str, bool]]:
+    """Each fenced query, and whether its fence is closed."""
+    blocks = _FENCE.split(text)
+    for index in range(1, len(blocks), 2):
+        body = blocks[index]
+        tag = None if _STATEMENT.match(body) else _LANGUAGE.match(body)
+        language = (tag[1] or "").lower() if tag else ""
+        body = body[tag.end() if tag else 0 :].strip()
+        body = _json_field(body) or body
+        # What a model labels as SQL goes to the guard even if it is misspelt, for the error to be repaired.
+        labelled = language not in ("", "json") and body and not _MARKER.search(body)
+        if labelled or _STATEMENT.match(body):
+            yield body, index + 1 < len(blocks)
+
+
+def _bare_query(text: str) -> str | None:
+    for start in islice(_LINE_START.finditer(text), _MAX_CANDIDATES):
+        sql = _statement(text[start.start(1) :])
+        if start[1].lstrip("(")[:4].isupper():
+            return sql.removesuffix("**").removesuffix(".")
+        if not sql.endswith((".", "?", "!", ":")):
+            return sql
+    for code in _INLINE_CODE.finditer(text):
+        if _STATEMENT.match(code[1]):
+            return code[1].strip()
+    if mention := _MID_SENTENCE.search(text):
+        sql = _statement(text[mention.start() :])
+        if re.search(r"\sFROM\s", sql):
+            return sql.removesuffix(".")
+    return None
+
+
+def _statement(text: str) -> str:
+    """The text up to where its SQL ends. Stacked statements stay together, for the guard to refuse."""
+    depth = 0
+    for lexeme in _LEXEME.finditer(text):
+        token, start, end = lexeme[0], lexeme.start(), lexeme.end()
+        depth += (token == "(") - (token == ")")
+        if token == ";" and not _STATEMENT.match(text, end):
+            return text[:end]
+        if token == "```" or (token[0] == "\n" and depth <= 0 and _prose_follows(text, start, end)):
+            return text[:start].rstrip()
+    return text.rstrip()
+
+
+def _prose_follows(text: str, gap_start: int, gap_end: int) -> bool:
+    if _UNFINISHED.search(text, max(0, gap_start - 16), gap_start):
+        return False
+    if gap_end - gap_start > 1:
+        return not (_CONTINUATION.match(text, gap_end) or _STATEMENT.match(text, gap_end))
+    return _PROSE.match(text, gap_end) is not None

@@ -1,0 +1,95 @@
+"""What the gateway expects of a model, and how a request to one is named."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+from harness.core.hashing import digest, file_digest
+from harness.core.reply import Reply, Request
+
+
+class Model(Protocol):
+    """A frozen dataclass that answers requests. It may also have any attribute of `Traits`."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def __call__(self, request: Request) -> Reply: ...
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Dollars per million tokens. Cache reads and writes default to the input price."""
+
+    input: float | None = None
+    output: float | None = None
+    cached_input: float | None = None
+    cache_write: float | None = None
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The optional attributes of a model, with the values that hold where it has none."""
+
+    cacheable: bool = True
+    """False sends every request straight to the model, past the cache, retries and budget."""
+    in_process: bool = False
+    """Such a model sends no bill and keeps `Request.timeout_s` itself."""
+    endpoint: str = ""
+    """Where replies come from, with no secret in it. Part of the cache key and the fingerprint."""
+    concurrency: int = 64
+    max_tokens: int | None = None
+    prices: Prices = Prices()
+
+
+def traits(model: Model) -> Traits:
+    return Traits(**{field.name: getattr(model, field.name, field.default) for field in fields(Traits)})
+
+
+class TransientError(Exception):
+    """A call failed in a way that the next one may not. A model raises it; the gateway retries."""
+
+
+class Unreachable(TransientError):
+    """No connection was made."""
+
+
+class ReplyLost(TransientError):
+    """The request was sent and no whole reply came back, so it may have been billed."""
+
+
+class RateLimited(TransientError):
+    """The endpoint asks for fewer calls, or for none until some seconds have passed."""
+
+    def __init__(self, message: str, retry_after_s: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
+class PromptRejected(Exception):
+    """This one prompt can never be answered: it is past the context window, or against a content policy."""
+
+
+def request_key(model: Model, request: Request) -> str:
+    """Names a request to a model, the same on any machine and endpoint and under any time limit."""
+    question = "" if getattr(model, "cacheable", True) else request.question_id
+    # The order of a schema's properties is the order in which the model writes them, so it must count.
+    schema = repr(request.json_schema)
+    asked = (request.messages, schema, request.temperature, request.sample, question)
+    return digest((type(model).__name__, _settings(model), asked))
+
+
+def _settings(value: object) -> object:
+    if is_dataclass(value):
+        return {field.name: _settings(getattr(value, field.name)) for field in fields(value) if field.compare}
+    if isinstance(value, Path):
+        # A model that reads a large file would otherwise hash it for every request.
+        status = value.stat()
+        return _content(value, status.st_size, status.st_mtime_ns) if value.is_file() else value.name
+    return value
+
+
+@cache
+def _content(path: Path, size: int, modified_ns: int) -> str:
+    return file_digest(path)
