@@ -6,6 +6,7 @@ from functools import partial
 from harness.core.example import Example
 from harness.core.result import Result
 from harness.scoring.clauses import Clauses, outer_clauses, paged_subqueries
+from harness.scoring.conflicts import conflicts
 from harness.scoring.flags import Flag
 from harness.scoring.judge import Judge, in_batches
 from harness.scoring.ordering import order_flags
@@ -30,6 +31,8 @@ def audit(judge: Judge, examples: Iterable[Example]) -> Mapping[str, tuple[Flag,
             flags.append(Flag("wrong_sql_passes", message))
         if example.id in repeated or example.id.rpartition("#")[0] in repeated:
             flags.append(Flag("repeated_id", "Another example has this id. Give each its own."))
+        if sentences := conflicts(example):
+            flags.append(Flag("conflicting_supervision", " ".join(sentences)))
         if flags:
             found[example.id] = tuple(flags)
     return found

@@ -36,7 +36,6 @@ class Rules:
     gold_limits: Limits
     answer_limits: Limits
     ruinous_ratio: float | None
-    keep_rows: bool
 
 
 class _Case(NamedTuple):
@@ -87,7 +86,7 @@ class Judge:
         return audit(self, examples)
 
     def _runners(self, database: str) -> list[QueryRunner]:
-        """The database itself and then, under Spider's metric, the rest of its test suite."""
+        """The database itself and then, but for BIRD's metric, the rest of its test suite."""
         source, rules = self.dataset.databases[database], self.rules
         authorities = [self.dataset.authority(database)]
         if not isinstance(rules.metric, BirdMetric):
@@ -151,7 +150,7 @@ class Judge:
         if len(usable) < len(golds):
             return self._gold_failed(next(gold for gold in golds if not is_whole(gold)))
         assert wrong is not None
-        return wrong if self.rules.keep_rows else replace(wrong, missing_rows=(), extra_rows=())
+        return wrong
 
     def _with_cost(self, verdict: Verdict, gold: Result, answer: Result, runner: QueryRunner) -> Verdict:
         if self.rules.ruinous_ratio is None or gold.sql == answer.sql:

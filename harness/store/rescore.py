@@ -1,0 +1,91 @@
+"""Scores files of predictions and stored runs, with no model call."""
+
+import logging
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from harness.core.errors import InputError
+from harness.core.example import Example
+from harness.core.result import Result
+from harness.datasets.dataset import Dataset
+from harness.datasets.predictions import read_predictions
+from harness.datasets.questions import Metric
+from harness.datasets.source import DatasetSource
+from harness.models.extract import CANNOT_ANSWER
+from harness.scoring.judge import DECLINED, Answer
+from harness.scoring.official import open_checkout
+from harness.scoring.scorecard import Scorecard, scorecard
+from harness.scoring.scorer import Scorer
+
+Answers = list[tuple[Example, Answer]]
+
+_log = logging.getLogger(__name__)
+
+
+def score(
+    questions: str | Path | DatasetSource,
+    *predictions: str | Path,
+    metric: Metric | Scorer | None = None,
+    audit: bool = False,
+    official: Path | None = None,
+) -> list[Scorecard]:
+    """One scorecard for each predictions file, run folder or hash prefix.
+
+    `questions` is a file, or a `DatasetSource` for its options. `metric` is a name, or a `Scorer` for its
+    options. `audit` adds the gold audit and the second score; `official` is an evaluator's checkout.
+    """
+    dataset = (questions if isinstance(questions, DatasetSource) else DatasetSource(Path(questions))).load()
+    scorer = metric if isinstance(metric, Scorer) else Scorer(metric)
+    scorer = replace(scorer, metric=scorer.metric or dataset.metric)
+    checkout = open_checkout(official, dataset, scorer) if official else None
+    sheets = [_answers(Path(source), dataset) for source in predictions]
+    judge = scorer.open(dataset)
+    flags = judge.audit({e.id: e for sheet in sheets for e, _ in sheet}.values()) if audit else None
+    verdicts = iter(judge.score(chain.from_iterable(sheets)))
+    cards = []
+    for source, sheet in zip(predictions, sheets, strict=True):
+        judged = [(example, next(verdicts)) for example, _ in sheet]
+        confirmation = checkout.confirm(sheet, [verdict for _, verdict in judged]) if checkout else None
+        card = scorecard(str(source), scorer, judged, flags)
+        cards.append(replace(card, skipped=dataset.skipped, official=confirmation))
+    return cards
+
+
+def _answers(source: Path, dataset: Dataset) -> Answers:
+    is_hash = not source.exists() and len(source.parts) == 1 and source.name.isalnum()
+    return _run_answers(source, dataset) if source.is_dir() or is_hash else _file_answers(source, dataset)
+
+
+def _file_answers(path: Path, dataset: Dataset) -> Answers:
+    """An entry with no query declines its question. An example with no entry counts as wrong."""
+    given = read_predictions(path, dataset)
+    answers: dict[str, Answer] = {
+        id: sql if sql and not sql.startswith(CANNOT_ANSWER) else Result("abstained", code=DECLINED)
+        for id, sql in given.items()
+    }
+    if absent := sum(example.id not in answers for example in dataset.examples):
+        _log.warning("%s: %d of the examples have no prediction, and count as wrong.", path, absent)
+    return [(example, answers.get(example.id, Result("error"))) for example in dataset.examples]
+
+
+def _run_answers(name: Path, dataset: Dataset) -> Answers:
+    """The run's own examples, once for each repeat. The databases may differ; the questions may not."""
+    from harness.store.run import find_run
+
+    run = find_run(name)
+    if not run.finished:
+        raise InputError("this run is not finished. Give its `run` command again to resume it.", run.folder)
+    answers: dict[str, dict[int, Answer]] = {}
+    for trace in run.traces():
+        if trace.status == "ok" and not trace.sql:
+            raise InputError("this run holds no SQL. Score the file that it replayed.", run.folder)
+        code = trace.drafts[-1].code if trace.drafts else trace.stop_reason
+        answers.setdefault(trace.id, {})[trace.repeat] = Result(trace.status, trace.sql, code=code)
+    asked = tuple(example for example in dataset.all_examples if example.id in answers)
+    if replace(dataset, examples=asked).questions_hash() != run.fingerprint.data.questions:
+        raise InputError(f"this run answered other questions than {dataset.path}. Give its own.", run.folder)
+    sheet = [(e, answers[e.id][n]) for e in dataset.examples for n in sorted(answers.get(e.id, ()))]
+    if not sheet:
+        raise InputError("none of this run's databases was found. Say where with --databases.", run.folder)
+    return sheet
