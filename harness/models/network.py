@@ -1,0 +1,119 @@
+"""A Hugging Face causal model, loaded for speed and stepped over packed sequences."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from harness.core.errors import ModelUnavailable
+from harness.core.reply import Message
+from harness.models import attention
+from harness.models.prefixes import Run
+
+_SERVE = "Serve it with Ollama or vLLM, and use model=chat."
+
+
+class Network:
+    def __init__(self, folder: Path, device: str) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        transformers.AttentionInterface.register(attention.NAME, attention.attend)
+        safely = {"local_files_only": True, "trust_remote_code": False}
+        try:
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+            self._model = transformers.AutoModelForCausalLM.from_pretrained(
+                folder, dtype="auto", use_safetensors=True, attn_implementation=attention.NAME, **safely
+            )
+            self._place(device)
+        except Exception as error:  # The loaders of weights, configs and devices share no base class.
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelUnavailable(
+                f"Cannot load {folder}: {cause} Check model.name and model.device."
+            ) from error
+        config = self._model.config.get_text_config()
+        if not self.tokenizer.chat_template:
+            raise ModelUnavailable(f"{folder} has no chat template. Choose an instruction model.")
+        if not _has_plain_attention(self._model, config):
+            raise ModelUnavailable(f"model=local cannot run the layers of {config.model_type}. {_SERVE}")
+        self.window: int = config.max_position_embeddings
+        self.vocabulary_size: int = config.vocab_size
+        ends = self._model.generation_config.eos_token_id
+        self.ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
+        self._heads = config.num_attention_heads
+        size = getattr(config, "head_dim", None) or config.hidden_size // self._heads
+        shared_heads = getattr(config, "num_key_value_heads", None) or self._heads
+        embedding = self._model.get_input_embeddings().weight
+        self._like = embedding.new_empty(config.num_hidden_layers, 2, shared_heads, 0, size)
+        self.bytes_per_token = config.num_hidden_layers * 2 * shared_heads * size * embedding.element_size()
+
+    def encode(self, messages: Sequence[Message]) -> list[int]:
+        chat = [vars(message) for message in messages]
+        text = self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
+        return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def decode(self, tokens: list[int]) -> str:
+        return self.tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=True)
+
+    @cached_property
+    def vocabulary(self) -> Any:
+        """The tokenizer as llguidance needs it."""
+        import llguidance.hf
+
+        size = max(self.vocabulary_size, len(self.tokenizer))
+        return llguidance.hf.from_tokenizer(self.tokenizer, size, sorted(self.ends))
+
+    def step(self, feeds: Sequence[tuple[Run, list[int]]]) -> torch.Tensor:
+        """Add tokens to each leaf, and give the logits that follow each leaf's last one."""
+        counts = [(leaf, len(tokens)) for leaf, tokens in feeds]
+        step = attention.Step(counts, self._heads, self._like)
+        device = self._like.device
+        output = self._model(
+            input_ids=torch.tensor([[token for _, tokens in feeds for token in tokens]], device=device),
+            position_ids=step.positions[None],
+            logits_to_keep=torch.tensor([count for _, count in counts], device=device).cumsum(0) - 1,
+            use_cache=False,
+            step=step,
+        )
+        for leaf, tokens in feeds:
+            leaf.tokens += tokens
+        return output.logits[0].float().cpu()
+
+    def _place(self, device: str) -> None:
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        if device == "cpu":
+            _pack_linear_layers(self._model)
+            self._model.float()
+        self._model.to(device).requires_grad_(False)
+
+
+class _PackedLinear(torch.nn.Module):
+    """Float32 arithmetic on 16-bit weights that are laid out for the processor once, not in every call."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        bias = None if layer.bias is None else layer.bias.detach().float()
+        self._packed = torch.ops.quantized.linear_prepack_fp16(layer.weight.detach().float(), bias)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.ops.quantized.linear_dynamic_fp16(inputs, self._packed)
+
+
+def _pack_linear_layers(model: torch.nn.Module) -> None:
+    """Only weights that were published in 16 bits are packed, so none moves by more than 3e-8."""
+    if torch.backends.quantized.engine not in ("x86", "fbgemm"):
+        return
+    for parent in list(model.modules()):
+        for name, layer in list(parent.named_children()):
+            if type(layer) is torch.nn.Linear and layer.weight.element_size() == 2:
+                setattr(parent, name, _PackedLinear(layer))
+
+
+def _has_plain_attention(model: Any, config: Any) -> bool:
+    """Recurrent layers would mix packed sequences; sinks and latent keys need other arithmetic."""
+    layers = set(getattr(config, "layer_types", None) or ())
+    unusual = any(hasattr(module, "sinks") or hasattr(module, "kv_lora_rank") for module in model.modules())
+    return model.is_backend_compatible() and layers <= {"full_attention", "sliding_attention"} and not unusual
