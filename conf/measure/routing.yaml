@@ -1,0 +1,3 @@
+# @package _global_
+_target_: harness.learning.routing.MeasureRouting
+paths: [pkg://demo]  # BIRD, Spider, Defog or suite files; their databases are not needed

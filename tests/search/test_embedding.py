@@ -1,0 +1,33 @@
+import socket
+
+import pytest
+
+from harness.core.errors import ModelUnavailable
+from harness.search import embedding
+from harness.search.embedding import embed, embed_cached, load_model
+
+
+def test_like_meanings_are_near():
+    doctor, physician, tram = embed(["doctor", "physician", "tram"])
+    assert doctor @ physician > doctor @ tram + 0.3
+
+
+def test_a_text_is_embedded_once(monkeypatch):
+    first = embed_cached(["a ferry", "a tram", "a ferry"])
+    monkeypatch.delattr(embedding, "embed")
+    assert embed_cached(["a tram", "a ferry"]).tolist() == first[1:].tolist()
+
+
+def test_a_downloaded_model_loads_quietly_with_no_network(monkeypatch, capfd):
+    load_model()
+    capfd.readouterr()
+    calls = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: calls.append(address))
+    assert embedding._load.__wrapped__(embedding.MINILM).encode("a").shape == (384,)
+    assert (calls, *capfd.readouterr()) == ([], "", "")
+
+
+def test_a_missing_model_says_what_to_download(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelUnavailable, match="hf download nobody/nothing"):
+        load_model("nobody/nothing")
