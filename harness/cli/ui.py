@@ -22,10 +22,12 @@ def command(port: int | None, output_dir: Path) -> None:
     Example:
       sqlharness ui --port 5050
     """
+    import signal
     from contextlib import suppress
 
     from harness.reports.ui import serving
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
     note("Starting MLflow, which takes several seconds...")
     with suppress(KeyboardInterrupt), serving(output_dir, port) as server:
         click.echo(server.link)

@@ -63,7 +63,7 @@ def _standing_row(run: Standing) -> list[str]:
         percent(run.accuracy),
         " to ".join(map(percent, run.interval)),
         f"{run.model_calls:,}",
-        f"{run.tokens:,}",
+        f"{run.tokens:,}" if run.tokens or not run.model_calls else "unknown",
         dollars(run.cost_usd),
         dollars(run.cost_per_correct_usd) if run.correct else "-",
         duration(run.latency_ms),

@@ -16,7 +16,8 @@ from sqlalchemy import make_url
 
 from harness.core.errors import InputError
 from harness.reports.courier import Progress
-from harness.reports.outbox import ARTIFACTS, Destination, Entry, discard, read_entry, waiting
+from harness.reports.outbox import ARTIFACTS, Destination, Entry, discard, now_ms, read_entry, waiting
+from harness.reports.view import experiment_tags
 
 KEY_TAG = "sqlharness.key"
 LONGEST_KEY, LONGEST_VALUE = 250, 6000
@@ -61,9 +62,8 @@ def _lock_path(destination: Destination) -> str:
 def _experiment_id(client: MlflowClient, destination: Destination) -> str:
     experiment = client.get_experiment_by_name(destination.experiment)
     if experiment is None:
-        # Without this tag the UI opens on a page for chat traces, not on the runs.
-        kind = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(destination.experiment, destination.artifact_location, kind)
+        tags = experiment_tags(now_ms())
+        return client.create_experiment(destination.experiment, destination.artifact_location, tags)
     if experiment.lifecycle_stage != "active":
         raise InputError(f"experiment {experiment.name!r} is deleted: restore it or set tracking.experiment")
     return experiment.experiment_id

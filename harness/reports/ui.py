@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -12,16 +11,15 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from urllib.parse import quote, urlencode
 
 from harness.core.errors import HarnessError, InputError
 from harness.reports.courier import QUIET_MLFLOW
 from harness.reports.tracking import STORE, store_uri
+from harness.reports.view import link
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
 START_S = 180
-METRICS = ("accuracy", "correct", "n", "model_calls", "tokens", "cost_per_correct_usd", "latency_ms")
-COLUMNS = [*(f"metrics.`{name}`" for name in METRICS), "params.`dataset`", "params.`model`", "tags.`sweep`"]
+UNUSED_FEATURES = ("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "MLFLOW_ENABLE_AI_GATEWAY")
 
 
 @dataclass(frozen=True)
@@ -41,24 +39,20 @@ def serving(output_dir: Path, port: int | None = None) -> Iterator[Server]:
     if not (output_dir / STORE).is_file():
         raise InputError(f"No {STORE} in {output_dir}. Run `sqlharness run` first, or give --output-dir.")
     port, log = _free_port(port), output_dir / "mlflow-ui.log"
-    # One worker and no job runner: the defaults start five processes of 250 MB each.
+    # The default of four workers would take 250 MB each.
     words = ["server", "--backend-store-uri", store_uri(output_dir), "--no-serve-artifacts", "--workers", "1"]
     words += ["--default-artifact-root", (output_dir / "mlartifacts").resolve().as_uri()]
     with log.open("wb") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "mlflow", *words, "--host", HOST, "--port", str(port)],
-            env={**os.environ, **QUIET_MLFLOW, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
+            env={**os.environ, **QUIET_MLFLOW, **dict.fromkeys(UNUSED_FEATURES, "false")},
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
         )
     try:
-        yield Server(_link(port, _await_experiment(process, port, log)), process, log)
+        yield Server(_await_link(process, port, log), process, log)
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(
-                process.pid, signal.SIGTERM
-            )  # The group, since MLflow's command starts the real server.
+        process.terminate()
         process.wait()
 
 
@@ -69,18 +63,15 @@ def _free_port(wanted: int | None) -> int:
     raise InputError(f"Port {wanted} is not free. Give another with --port.")
 
 
-def _await_experiment(process: subprocess.Popen[bytes], port: int, log: Path) -> str:
-    """The id of the newest experiment, as soon as the server can tell it."""
+def _await_link(process: subprocess.Popen[bytes], port: int, log: Path) -> str:
+    """To the newest experiment, as soon as the server can name it."""
     deadline = time.monotonic() + START_S
     while process.poll() is None and time.monotonic() < deadline:
         with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, port, timeout=30)) as connection:
             connection.request("GET", "/api/2.0/mlflow/experiments/search?max_results=1")
             if (response := connection.getresponse()).status == 200:
-                return json.load(response)["experiments"][0]["experiment_id"]
+                newest = json.load(response)["experiments"][0]
+                tags = [tag["key"] for tag in newest.get("tags", [])]
+                return link(f"http://{HOST}:{port}", newest["experiment_id"], tags)
         time.sleep(0.25)
     raise HarnessError(f"MLflow's server did not start. Its log is {log}.")
-
-
-def _link(port: int, experiment: str) -> str:
-    view = urlencode({"selectedColumns": ",".join(COLUMNS)}, quote_via=quote, safe=",")
-    return f"http://{HOST}:{port}/#/experiments/{experiment}/runs?{view}"

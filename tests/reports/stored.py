@@ -3,8 +3,10 @@
 import uuid
 from dataclasses import replace
 
+from harness.core.fragment import Fragment, Retrieved
+from harness.core.graph import Edge, Graph, Node, Span
 from harness.core.reply import Reply, Usage
-from harness.core.trace import Attempt, Call, Trace, Verdict
+from harness.core.trace import Attempt, Call, Intent, Trace, Verdict
 from harness.store.fingerprint import Data, Fingerprint
 from harness.store.run import Run
 from harness.store.summary import Heading, summarize
@@ -67,3 +69,29 @@ def store(root, label, traces, data=SHOP, config=None, **heading):
     heading = {"arm": "direct", "label": label, "config_hash": fingerprint.config_hash, **heading}
     run.finish(summarize(Heading(**heading), traces))
     return run
+
+
+GRAPH = Graph(
+    nodes=(
+        Node("n0", "operation", "select"),
+        Node("n1", "entity", "column", ("pet.name",), span=Span("question", 8, 12, "pets")),
+        Node("n2", "ordering", "highest", span=Span("question", 17, 25, "heaviest")),
+        Node("n3", "entity", "column", ("pet.kg",), span=Span("evidence", 0, 2, "kg")),
+    ),
+    edges=(Edge("n0", "n1", "output"), Edge("n0", "n2", "order"), Edge("n2", "n3", "key")),
+)
+RICH = trace(
+    "rich",
+    False,
+    question="🐕 Which pets are heaviest?",
+    evidence="kg is weight",
+    intent=Intent(GRAPH, valid_raw=True),
+    retrieved=(Retrieved("n2", (Fragment("f", "highest", "ORDER BY {key} DESC LIMIT 1"),)),),
+    drafts=(
+        Attempt("DELETE FROM pet", "refused", "guard", "not_a_query", "Write one SELECT query."),
+        Attempt("SELECT kg FROM pet", "ok", "execute"),
+    ),
+    verdict=Verdict(
+        False, "mismatch", "values differ", missing_rows=(("9", None),), extra_rows=((2**60 + 1, 1.0),)
+    ),
+)

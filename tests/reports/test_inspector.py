@@ -1,51 +1,24 @@
 """The page in a real Chromium."""
 
-import shutil
 from dataclasses import replace
 from itertools import combinations
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from harness.core.fragment import Fragment, Retrieved
 from harness.core.graph import Edge, Graph, Node, Span
-from harness.core.trace import Attempt, Intent, Verdict
+from harness.core.trace import Intent, Verdict
 from harness.reports.inspector import render
-from tests.reports.stored import MARKUP, call, store, trace, traces
-
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-GRAPH = Graph(
-    nodes=(
-        Node("n0", "operation", "select"),
-        Node("n1", "entity", "column", ("pet.name",), span=Span("question", 8, 12, "pets")),
-        Node("n2", "ordering", "highest", span=Span("question", 17, 25, "heaviest")),
-        Node("n3", "entity", "column", ("pet.kg",), span=Span("evidence", 0, 2, "kg")),
-    ),
-    edges=(Edge("n0", "n1", "output"), Edge("n0", "n2", "order"), Edge("n2", "n3", "key")),
-)
-RICH = trace(
-    "rich",
-    False,
-    question="🐕 Which pets are heaviest?",
-    evidence="kg is weight",
-    intent=Intent(GRAPH, valid_raw=True),
-    retrieved=(Retrieved("n2", (Fragment("f", "highest", "ORDER BY {key} DESC LIMIT 1"),)),),
-    drafts=(
-        Attempt("DELETE FROM pet", "refused", "guard", "not_a_query", "Write one SELECT query."),
-        Attempt("SELECT kg FROM pet", "ok", "execute"),
-    ),
-    verdict=Verdict(
-        False, "mismatch", "values differ", missing_rows=(("9", None),), extra_rows=((2**60 + 1, 1.0),)
-    ),
-)
+from tests.reports.browser import PATH, chromium
+from tests.reports.stored import MARKUP, RICH, call, store, trace, traces
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not PATH:
         pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

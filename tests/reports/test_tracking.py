@@ -1,12 +1,9 @@
 """Against MLflow itself: its SQLite store, and its server on loopback."""
 
 import logging
-import os
 import socket
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 
@@ -17,11 +14,22 @@ from harness.store.run import Run
 from tests.reports.stored import call, store, traces
 
 PASSWORD = "s3cret-pw"
+LOG_WITHOUT_IMPORTING_MLFLOW = """
+import sys
+from pathlib import Path
+from harness.reports.tracking import Run, Tracking, log_run
+outputs, folder = map(Path, sys.argv[1:])
+sys.exit(log_run(Run(folder), Tracking(), outputs, "s") or "mlflow" in sys.modules)
+"""
 
 
-@pytest.fixture(autouse=True)
-def no_inherited_server(monkeypatch):
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+@pytest.fixture(scope="module", autouse=True)
+def environment():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        for name, value in courier.QUIET_MLFLOW.items():
+            patch.setenv(name, value)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +39,10 @@ def outputs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(outputs):
-    os.environ.update(courier.QUIET_MLFLOW)
-    assert (
-        log_run(store(outputs, "first", traces("+")), Tracking(uri=store_uri(outputs)), outputs, "s") is None
-    )
+    """MLflow's client, on a new store that this process and another opened at once to log one run."""
+    run = store(outputs, "first", traces("+"))
+    other = subprocess.Popen([sys.executable, "-c", LOG_WITHOUT_IMPORTING_MLFLOW, outputs, run.folder])
+    assert (log_run(run, Tracking(), outputs, "s"), other.wait()) == (None, 0)
     from mlflow import MlflowClient
 
     return MlflowClient(store_uri(outputs))
@@ -147,17 +155,8 @@ def test_a_server_that_stalls_is_given_up_on(client, tmp_path, monkeypatch):
         assert "no answer in 0.5 s" in log_run(store(tmp_path, "a", traces("+")), settings, tmp_path, "s")
 
 
-def test_two_processes_share_a_new_store_and_never_import_mlflow(tmp_path):
-    run = store(tmp_path, "a", traces("+"))
-    script = (
-        "import sys, pathlib; from harness.reports.tracking import *\n"
-        "out, run = map(pathlib.Path, sys.argv[1:])\n"
-        "sys.exit(log_run(Run(run), Tracking(), out, 's') or 'mlflow' in sys.modules)"
-    )
-    children = [subprocess.Popen([sys.executable, "-c", script, tmp_path, run.folder]) for _ in range(2)]
-    assert [child.wait() for child in children] == [0, 0]
-    with closing(sqlite3.connect(tmp_path / "mlflow.db")) as database:
-        assert database.execute("SELECT name FROM runs").fetchall() == [("a",)]
+def test_two_processes_that_log_one_run_make_one(client):
+    assert logged(client, "sqlharness").keys() == {"first"}
 
 
 def test_nothing_is_written_when_tracking_is_off(tmp_path, cli):
