@@ -1,25 +1,16 @@
 """Introspection. Names are listed once; columns and keys are read only for the tables that are asked for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.core.errors import DatabaseUnavailable
 from harness.core.result import Row
-from harness.core.schema import Column, Dialect, ForeignKey, Schema, Table
-from harness.database.dialect import Relation, literals, queries
+from harness.core.schema import Column, ForeignKey, Schema, Table
+from harness.database.dialect import Relation, fold, literals, profile
 from harness.database.execution import CATALOG_LIMITS, read_catalog, run
 from harness.database.location import Location
-
-ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
-
-
-def fold(name: str, dialect: Dialect, quoted: bool = True) -> str:
-    """The form in which the engine compares names. A name from the catalog counts as quoted."""
-    if dialect == "postgres" and quoted:
-        return name
-    return name.lower() if name.isascii() else name.translate(ASCII_LOWER)
 
 
 @dataclass(frozen=True)
@@ -37,29 +28,29 @@ class Catalog:
 
     def __init__(self, location: Location) -> None:
         self.location, self.dialect = location, location.dialect
-        self._queries = queries(self.dialect)
-        (rows,) = read_catalog(location, self._queries.relations)
+        self.profile = profile(self.dialect)
+        (rows,) = read_catalog(location, self.profile.relations)
         self.relations = [Relation(*row) for row in rows]
         self._described: dict[Relation, Described] = {}
-        self._by_name: dict[tuple[str, str], Relation] = {}
-        for relation in sorted(self.relations, key=lambda relation: -(relation.rank or 0)):
-            name = fold(relation.name, self.dialect)
-            self._by_name[fold(relation.namespace, self.dialect), name] = relation
-            if relation.rank is not None:
-                self._by_name["", name] = relation
+        self._by_name = {name: relation for relation in self.relations for name in self._names(relation)}
 
-    def find(self, namespace: str, name: str) -> Relation | None:
-        """What the engine would take these folded names for. No namespace means the search path."""
-        return self._by_name.get((namespace, name))
+    def _names(self, relation: Relation) -> Iterator[tuple[str, ...]]:
+        database, namespace, name = (fold(part, self.dialect) for part in relation[1:4])
+        yield namespace, name
+        yield database, namespace, name
+        if relation.rank is not None:
+            yield (name,)
+            if self.dialect == "duckdb":  # A schema with the database's name comes later, and wins.
+                yield database, name
 
-    @staticmethod
-    def name(relation: Relation) -> str:
-        return relation.name if relation.rank == 0 else f"{relation.namespace}.{relation.name}"
+    def find(self, name: tuple[str, ...]) -> Relation | None:
+        """What the engine would take this dotted, folded name for."""
+        return self._by_name.get(name)
 
     @cached_property
     def functions(self) -> dict[str, bool]:
         """By name in lower case, whether a function is known only to compute."""
-        (rows,) = read_catalog(self.location, self._queries.functions)
+        (rows,) = read_catalog(self.location, self.profile.functions)
         return {name: bool(safe) for name, safe in rows}
 
     def describe(self, relation: Relation) -> Described:
@@ -72,30 +63,33 @@ class Catalog:
         wanted = [relation for relation in relations if relation not in self._described]
         if not wanted:
             return
-        sound = [relation for relation in wanted if not relation.fragile]
-        groups = [*([sound] if sound else []), *([relation] for relation in wanted if relation.fragile)]
+        sound = [relation for relation in wanted if not relation.computed]
+        groups = [*([sound] if sound else []), *([relation] for relation in wanted if relation.computed)]
         statements = [
-            _about(wanted, self._queries.details),
-            *(_about(g, self._queries.columns) for g in groups),
+            _about(wanted, self.profile.details),
+            *(_about(g, self.profile.columns) for g in groups),
         ]
         details, *results = run(self.location, statements, CATALOG_LIMITS, trusted=True)
         if not details.ok:
             raise DatabaseUnavailable(details.reason)
         notes = {key: (comment, definition) for key, comment, definition in details.rows}
         for group, result in zip(groups, results, strict=True):
-            if not result.ok and not (group[0].fragile and result.code == "sql_error"):
+            if not result.ok and not (group[0].computed and result.code == "sql_error"):
                 raise DatabaseUnavailable(result.reason)
             columns = _grouped(result.rows)
             for relation in group:
                 comment, definition = notes.get(relation.key, (None, None))
                 table = Table(
-                    self.name(relation),
+                    relation.label,
                     tuple(Column(name, kind, note or "") for name, kind, note in columns[relation.key]),
                     namespace="" if relation.rank == 0 else relation.namespace,
                     is_view=bool(relation.is_view),
                     description=comment or "",
                 )
                 self._described[relation] = Described(table, definition, result.reason)
+
+    def _columns_query(self, group: list[Relation]) -> str:
+        return _about(group, self.profile.computed_columns if group[0].computed else self.profile.columns)
 
     def schema(self, relations: Sequence[Relation]) -> Schema:
         """These relations with their keys. Keys to any other relation are left out."""
@@ -104,7 +98,7 @@ class Catalog:
         self.load(relations)
         described = {relation: self._described[relation] for relation in relations}
         warnings = [f"{d.table.name} is left out: {d.problem}." for d in described.values() if d.problem]
-        (rows,) = read_catalog(self.location, _about(relations, self._queries.keys))
+        (rows,) = read_catalog(self.location, _about(relations, self.profile.keys))
         keys = {key: list(_grouped(parts).values()) for key, parts in _grouped(rows).items()}
         tables = {
             relation: replace(d.table, primary_key=_primary_key(keys.get(relation.key, [])))
@@ -122,7 +116,7 @@ class Catalog:
         _, namespace, name, *_ = key[0]
         if name is None:
             return None
-        relation = self.find(fold(namespace, self.dialect), fold(name, self.dialect))
+        relation = self.find((fold(namespace, self.dialect), fold(name, self.dialect)))
         if relation and relation not in tables:
             return None
         columns = _spelled(table, [part[0] for part in key])
@@ -135,8 +129,8 @@ class Catalog:
         return None
 
 
-def _about(relations: Iterable[Relation], query: str) -> str:
-    return query.replace("{keys}", literals(relation.key for relation in relations))
+def _about(relations: Sequence[Relation], query: str) -> str:
+    return query.format(keys=literals(relation.key for relation in relations), name=relations[0].sql)
 
 
 def _grouped(rows: Iterable[Row]) -> defaultdict[object, list[Row]]:

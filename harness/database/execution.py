@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Sequence
-from pathlib import Path
 
 from harness.core.errors import DatabaseUnavailable
 from harness.core.result import Result, Row
@@ -16,6 +15,7 @@ GRACE_S = 0.5
 """How long the engine has to stop itself, before its worker is killed."""
 CONNECT_S = 30.0
 """The most that starting a worker and connecting may take. It is not charged to the query."""
+DO_LESS = "Filter earlier, or join on keys."
 CATALOG_LIMITS = Limits(timeout_s=120, max_rows=None, max_bytes=None)
 
 
@@ -85,7 +85,7 @@ def _reason(outcome: Outcome, location: Location, limits: Limits) -> str:
     message = " ".join(outcome.message.split())[:1000]
     match outcome.code:
         case "timeout":
-            return f"The query was stopped after {limits.timeout_s:g} s. Filter earlier, or join on keys."
+            return f"The query was stopped after {limits.timeout_s:g} s. {DO_LESS}"
         case "memory":
             return f"The query needs more than {limits.max_memory_mb} MB of memory. Ask for less data."
         case "worker_died":
@@ -103,6 +103,6 @@ def unavailable(location: Location, cause: str) -> str:
             f"Cannot use {location}: {scrub(cause, location.address).rstrip('.')}. "
             "Check that the server is running, and the URL's host, database, user and password."
         )
-    if not Path(location.address).is_file():
-        return f"There is no database file at {location}. Check the path."
-    return f"Cannot read {location}: {cause.rstrip('.')}. Give a SQLite or DuckDB file that no writer has locked."
+    if absence := location.absence():
+        return absence
+    return f"Cannot read {location}: {cause.rstrip('.')}. Give an unlocked SQLite or DuckDB file."

@@ -1,4 +1,4 @@
-"""A database file's content hash, remembered for as long as the file is untouched."""
+"""What identifies a database. A file's hash is remembered for as long as the file is untouched."""
 
 import time
 from contextlib import suppress
@@ -6,6 +6,7 @@ from contextlib import suppress
 from harness.core.errors import DatabaseUnavailable
 from harness.core.files import cache_dir, write_whole
 from harness.core.hashing import digest
+from harness.database.catalog import Catalog
 from harness.database.execution import unavailable
 from harness.database.location import Location
 from harness.database.pool import POOL, WorkerDied
@@ -16,7 +17,11 @@ REMEMBER_FROM_BYTES = 2**20
 HASH_S = 6 * 3600
 
 
-def file_identity(location: Location) -> str:
+def of_schema(catalog: Catalog) -> str:
+    return digest(catalog.schema([relation for relation in catalog.relations if relation.readable]).tables)
+
+
+def of_file(location: Location) -> str:
     """The file's SHA-256, joined with its write-ahead log's if rows are waiting there."""
     before = stamp(location.address)
     if before[0] is None or before[0][1] < REMEMBER_FROM_BYTES:

@@ -41,6 +41,12 @@ class Location:
 
         return "duckdb" if POOL.call("header", self.address, timeout_s=30)[8:12] == b"DUCK" else "sqlite"
 
+    def absence(self) -> str | None:
+        """What to say if the file is not there."""
+        if self.live or os.path.isfile(self.address):  # noqa: PTH113 - Path.is_file raises on long text
+            return None
+        return f"There is no database file at {self}. Check the path."
+
     def __str__(self) -> str:
         return redact(self.address)
 

@@ -1,21 +1,80 @@
-"""One cached sqlglot parse, for the guard and for anyone else who reads the same SQL."""
+"""sqlglot's parser, bounded in time and depth, for the guard and for anyone else who reads SQL."""
 
+import logging
 from functools import lru_cache
+from itertools import accumulate
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect as Grammar
-from sqlglot.errors import SqlglotError
+from sqlglot.errors import ParseError
+from sqlglot.tokens import Token, TokenType
 
-from harness.core.schema import Dialect
+from harness.core.schema import ENGINE_NAMES, Dialect
+from harness.database.lexing import tokenize
+from harness.database.refusal import Refusal, shown
+
+MAX_NESTING = 40
+DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.L_BRACKET: 1, TokenType.R_PAREN: -1, TokenType.R_BRACKET: -1}
+# The parser backtracks, exponentially on some texts. Each try counts against this many nodes.
+NODES, NODES_PER_TOKEN = 30_000, 3
+
+# It warns on stderr, quoting the text, whenever it meets a statement that it does not know.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 
 @lru_cache(maxsize=512)
 def parse_query(sql: str, dialect: Dialect) -> exp.Expr | None:
     """The tree of a single statement, or None. The tree is shared: `.copy()` it before changing it."""
     try:
-        trees = [
-            t for t in Grammar.get_or_raise(dialect).parse(sql) if t and not isinstance(t, exp.Semicolon)
-        ]
-    except (SqlglotError, RecursionError):
+        return _parse(tokenize(sql, dialect), sql, dialect)
+    except Refusal:
         return None
-    return trees[0] if len(trees) == 1 else None
+
+
+def parse_verbatim(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
+    """The one statement, with each ordinary call left as an `Anonymous` node.
+
+    sqlglot's own nodes rename functions, and turn some arguments into keywords or drop them.
+    """
+    for token in tokens:
+        if token.token_type is TokenType.R_PAREN:
+            token.comments = [exp.SQLGLOT_ANONYMOUS]
+    return _parse(tokens, sql, dialect)
+
+
+def _parse(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
+    if len(tokens) > MAX_NESTING and _depth(tokens) > MAX_NESTING:
+        raise _too_deep()
+    parser = Grammar.get_or_raise(dialect).parser(max_nodes=NODES + NODES_PER_TOKEN * len(tokens))
+    try:
+        trees = parser.parse(tokens, sql)
+    except RecursionError:
+        raise _too_deep() from None
+    except Exception as error:  # Malformed text also reaches IndexError, TypeError and others in sqlglot.
+        if "Maximum number of AST nodes" in str(error):
+            raise _too_deep() from None
+        raise Refusal(
+            "syntax", f"This is not valid {ENGINE_NAMES[dialect]} SQL{_place(error)}. Fix it."
+        ) from None
+    statements = [tree for tree in trees if tree is not None and not isinstance(tree, exp.Semicolon)]
+    if len(statements) != 1:
+        raise Refusal("syntax", "This is not one statement. Write one SELECT query.")
+    return statements[0]
+
+
+def _depth(tokens: list[Token]) -> int:
+    return max(accumulate(DEPTH_CHANGE.get(token.token_type, 0) for token in tokens))
+
+
+def _too_deep() -> Refusal:
+    return Refusal(
+        "too_deep", f"The query nests too deeply (at most {MAX_NESTING} levels). Flatten it with WITH."
+    )
+
+
+def _place(error: Exception) -> str:
+    if not isinstance(error, ParseError) or not error.errors:
+        return ""
+    detail = error.errors[0]
+    near = f"{(detail['start_context'] or '')[-30:]}{detail['highlight'] or ''}"
+    return f": there is a syntax error at the end of {shown(near)}"

@@ -1,7 +1,7 @@
 """Cell values for prompts and linking. Row counts bound the work, so the same data gives the same values."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from harness.core.errors import DatabaseUnavailable
 from harness.core.result import Row
 from harness.core.schema import Table
 from harness.database.cells import to_json
-from harness.database.dialect import quote
+from harness.database.dialect import Relation, quote
 from harness.database.execution import run
 from harness.database.location import Location
 from harness.database.settings import Limits
@@ -25,20 +25,21 @@ SAMPLES_S = 30.0
 VALUES_S = 10.0
 
 
-def with_samples(location: Location, tables: Sequence[Table]) -> tuple[Table, ...]:
+def with_samples(location: Location, tables: Mapping[Relation, Table]) -> tuple[Table, ...]:
     """The first few distinct values of each column."""
-    cheapest_first = sorted(tables, key=lambda table: table.is_view)
-    queries = [_first_rows(table, [c.name for c in table.columns], SAMPLE_ROWS) for table in cheapest_first]
+    cheapest_first = sorted(tables, key=lambda relation: relation.is_view)
+    queries = [_first_rows(r, [c.name for c in tables[r].columns], SAMPLE_ROWS) for r in cheapest_first]
     found = _rows_within(location, queries, Limits(QUERY_S, max_bytes=2**20), SAMPLES_S)
-    rows = {table.name: rows for table, rows in zip(cheapest_first, found, strict=True)}
-    return tuple(_sampled(table, rows[table.name]) for table in tables)
+    rows = dict(zip(cheapest_first, found, strict=True))
+    return tuple(_sampled(table, rows[relation]) for relation, table in tables.items())
 
 
-def distinct_values(location: Location, table: Table, limit: int) -> dict[str, tuple[Any, ...]]:
+def distinct_values(
+    location: Location, relation: Relation, names: Sequence[str], limit: int
+) -> dict[str, tuple[Any, ...]]:
     """Up to `limit` values of each column, from the table's first rows, less NULLs, blobs and long text."""
-    names = [column.name for column in table.columns]
     queries = [
-        f"SELECT DISTINCT {quote(name)} FROM ({_first_rows(table, [name], VALUE_ROWS)}) AS head "
+        f"SELECT DISTINCT {quote(name)} FROM ({_first_rows(relation, [name], VALUE_ROWS)}) AS head "
         f"WHERE {quote(name)} IS NOT NULL LIMIT {limit:d}"
         for name in names
     ]
@@ -49,9 +50,8 @@ def distinct_values(location: Location, table: Table, limit: int) -> dict[str, t
     }
 
 
-def _first_rows(table: Table, columns: Iterable[str], count: int) -> str:
-    source = quote(table.namespace, table.bare_name)
-    return f"SELECT {', '.join(map(quote, columns))} FROM {source} LIMIT {count}"
+def _first_rows(relation: Relation, columns: Iterable[str], count: int) -> str:
+    return f"SELECT {', '.join(map(quote, columns))} FROM {relation.sql} LIMIT {count}"
 
 
 def _rows_within(location: Location, queries: list[str], limits: Limits, budget_s: float) -> list[list[Row]]:

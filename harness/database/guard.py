@@ -1,0 +1,75 @@
+"""The guard: ordered rules, of which the first to refuse gives the reason."""
+
+from collections.abc import Collection
+
+from sqlglot import exp
+
+from harness.database import rules, statement
+from harness.database.access import Access
+from harness.database.dialect import Relation, fold
+from harness.database.references import References
+from harness.database.refusal import Refusal
+from harness.database.rules import Query
+from harness.database.scope import Name, Source
+from harness.database.statement import Statement
+
+TEXT_RULES = (
+    statement.is_one_statement,
+    statement.is_a_query,
+    statement.only_reads,
+    statement.reads_through_from,
+)
+POLICY_RULES = (rules.tables_are_allowed, rules.functions_only_compute, rules.columns_are_allowed)
+NAME_RULES = (*POLICY_RULES, rules.types_are_not_tables, rules.columns_exist, rules.role_may_read)
+
+
+def check_text(text: Statement) -> None:
+    """Needs no database, so a write is refused before one is contacted."""
+    for rule in TEXT_RULES:
+        rule(text)
+
+
+def check_names(text: Statement, access: Access, linked: Collection[str] | None) -> None:
+    query = _read(text, text.tree, access, linked=linked)
+    for rule in NAME_RULES:
+        rule(query)
+
+
+def check_view(definition: str, view: Relation, access: Access) -> None:
+    """A view may be read only if its own query may. One that cannot be parsed is refused."""
+    text = Statement(definition, access.catalog.dialect)
+    tree = text.tree.expression if isinstance(text.tree, exp.Create) else text.tree
+    if not isinstance(tree, (exp.Query, exp.Values)):
+        raise Refusal("unsupported", "The view's query cannot be read.")
+    # DuckDB looks in the view's own schema first.
+    home = fold(view.namespace, text.dialect) if text.dialect == "duckdb" else None
+    query = _read(text, tree, access, home=home)
+    for rule in POLICY_RULES:
+        rule(query)
+
+
+def _read(
+    text: Statement,
+    tree: exp.Expr,
+    access: Access,
+    linked: Collection[str] | None = None,
+    home: str | None = None,
+) -> Query:
+    tables: dict[Name, Relation | None] = {}
+
+    def source(name: Name) -> Source:
+        relation = tables[name] = (
+            (home and access.catalog.find((home, *name))) or access.catalog.find(name) or None
+        )
+        if relation is None:
+            return Source(name[-1], open=True)
+        columns, hidden = access.folded_columns(relation)
+        # A virtual table has columns that it does not list, and a broken view is the engine's to explain.
+        return Source(
+            name[-1], columns, hidden, open=not columns or (relation.computed and not relation.is_view)
+        )
+
+    try:
+        return Query(text, References(tree, text.dialect, source), access, tables, linked)
+    except RecursionError:
+        raise Refusal("too_deep", "The query nests too deeply. Flatten it with WITH.") from None
