@@ -68,7 +68,7 @@ def _fan_out(misses: list[_Answer], answers: list[_Answer]) -> str | None:
         return None
     return (
         f"Accuracy is high, and join fan-out holds {count} of the {len(misses)} misses: "
-        "add schema hints (hints=FILE) or join examples (examples=FILE)."
+        "add schema hints (hints=FILE) or join examples (retriever=examples retriever.path=FILE)."
     )
 
 

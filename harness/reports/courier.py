@@ -18,8 +18,14 @@ from harness.reports.outbox import Destination
 
 QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "1", "MLFLOW_MODEL_CATALOG_URI": ""}
 """Without these, MLflow reports its use and downloads a catalogue of models."""
-# MLflow's own defaults wait four minutes for a server that is down. A user's variables override ours.
-IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "8"}
+DEFAULTS = {
+    # MLflow's own would wait four minutes for a server that is down.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "8",
+    # A file store is used only when the user names one.
+    "MLFLOW_ALLOW_FILE_STORE": "true",
+}
+"""The user's own variables override these."""
 SILENCE_S = 90.0
 """The longest that starting, opening a store or delivering one entry may take."""
 
@@ -87,7 +93,7 @@ def _spawn() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env={**IMPATIENT, **os.environ, **QUIET_MLFLOW},
+        env={**DEFAULTS, **os.environ, **QUIET_MLFLOW},
         # Out of Ctrl-C's reach: a store whose migrations are interrupted cannot be opened again.
         start_new_session=True,
     )

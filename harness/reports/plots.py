@@ -16,7 +16,7 @@ MARKERS = "osD^v"
 def accuracy_against_cost(runs: Sequence[Standing]) -> Figure:
     """In dollars where every run has a price, else in tokens, else in model calls."""
     unit, costs = _costs(runs)
-    figure, axes = _figure("Accuracy against cost, with 95% intervals", height=4.2)
+    figure, axes = blank_figure("Accuracy against cost, with 95% intervals", height=4.2)
     marks = []
     for at, (run, cost) in enumerate(zip(runs, costs, strict=True)):
         colour = f"C{at}"
@@ -33,7 +33,7 @@ def accuracy_against_cost(runs: Sequence[Standing]) -> Figure:
 
 
 def failures_by_stage(runs: Sequence[Standing]) -> Figure:
-    figure, axes = _figure("Wrong answers, by the stage that caused them", height=1.7 + 0.4 * len(runs))
+    figure, axes = blank_figure("Wrong answers, by the stage that caused them", height=1.7 + 0.4 * len(runs))
     ends = [0] * len(runs)
     for at, stage in enumerate(get_args(FailureStage)):
         counts = [run.failures.get(stage, 0) for run in runs]
@@ -59,7 +59,7 @@ def _costs(runs: Sequence[Standing]) -> tuple[str, Sequence[float]]:
     return "model calls", [run.model_calls for run in runs]
 
 
-def _figure(title: str, height: float) -> tuple[Figure, Axes]:
+def blank_figure(title: str, height: float) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(8, height), dpi=110, layout="constrained")
     axes = figure.subplots()
     axes.set_title(title, loc="left")

@@ -120,6 +120,13 @@ def test_a_job_logs_steps_as_it_goes_and_its_failure(outputs, client, monkeypatc
     assert run.data.params["_rate"] == "0.1" and PASSWORD not in str(run.data.params)
 
 
+def test_a_file_store_is_used_when_the_environment_names_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", (tmp_path / "mlruns").as_uri())
+    assert log_run(store(tmp_path, "a", traces("+-")), Tracking(), tmp_path, "s") is None
+    (accuracy,) = tmp_path.glob("mlruns/*/*/metrics/accuracy")
+    assert accuracy.read_text().split()[1] == "0.5" and not (tmp_path / "mlflow.db").exists()
+
+
 def test_a_deleted_experiment_is_a_warning(outputs, client):
     client.delete_experiment(client.create_experiment("gone"))
     warning = log_run(store(outputs, "a", traces("+")), Tracking(experiment="gone"), outputs, "s")
