@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -41,6 +42,7 @@ class Courier:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._unanswered = 0
+        self._opened: set[Path] = set()
         self._lock = threading.RLock()
         atexit.register(self.close)
 
@@ -53,6 +55,8 @@ class Courier:
     def send(self, destination: Destination) -> None:
         """Start delivering, and do not wait."""
         with self._lock:
+            if destination.file in self._opened and not destination.file.exists():
+                self.close()  # MLflow would go on writing to the store that was deleted.
             self.start()
             assert self._process and self._process.stdin
             self._process.stdin.write(msgspec.json.encode(destination) + b"\n")
@@ -66,6 +70,8 @@ class Courier:
             while self._unanswered:
                 progress = self._receive()
                 self._unanswered -= progress.done
+            if destination.file and not progress.problem:
+                self._opened.add(destination.file)
             return progress.problem
 
     def close(self) -> None:
@@ -73,7 +79,7 @@ class Courier:
         if self._process and self._process.stdin:
             with suppress(BrokenPipeError):
                 self._process.stdin.close()
-        self._process, self._unanswered = None, 0
+        self._process, self._unanswered, self._opened = None, 0, set()
 
     def _receive(self) -> Progress:
         assert self._process and self._process.stdout

@@ -12,7 +12,6 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.store.db import utils as database_utils
-from sqlalchemy import make_url
 
 from harness.core.errors import InputError
 from harness.reports.courier import Progress
@@ -26,7 +25,7 @@ LONGEST_KEY, LONGEST_VALUE = 250, 6000
 def deliver(destination: Destination) -> Iterator[None]:
     """Yields after each step, as a sign of life."""
     # Processes that open a new store together race on its migrations, and two could deliver one entry.
-    with FileLock(_lock_path(destination)):
+    with FileLock(f"{destination.file or destination.outbox}.lock"):
         client = MlflowClient(destination.uri)
         experiment = _experiment_id(client, destination)
         problems = []
@@ -51,12 +50,6 @@ def valid_key(name: str) -> str:
     """
     parts = re.sub(r"[^\w\-. /]", "_", name.replace("@", "_at_"))[:LONGEST_KEY].split("/")
     return "/".join(re.sub(r"^\.+", lambda dots: "_" * len(dots[0]), part) or "_" for part in parts)
-
-
-def _lock_path(destination: Destination) -> str:
-    if destination.uri.startswith("sqlite:///"):
-        return f"{make_url(destination.uri).database}.lock"
-    return f"{destination.outbox}.lock"
 
 
 def _experiment_id(client: MlflowClient, destination: Destination) -> str:

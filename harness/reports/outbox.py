@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 import msgspec
 
@@ -51,6 +52,12 @@ class Destination:
     artifact_location: str | None
     outbox: str
     """The folder of the entries that are meant for this store and experiment."""
+
+    @property
+    def file(self) -> Path | None:
+        """The store, if it is a SQLite file."""
+        _, found, path = self.uri.partition("sqlite:///")
+        return Path(unquote(path.partition("?")[0])) if found else None
 
 
 def post(destination: Destination, entry: Entry, artifacts: Mapping[str, bytes]) -> None:

@@ -132,10 +132,6 @@ def _log(prepare: Callable[[Destination], None], tracking: Tracking, output_dir:
         _courier.start()  # It loads MLflow while the artifacts are drawn.
         prepare(destination)
         problem = _courier.deliver(destination)
-        if problem and "no such table" in problem:
-            # The store was deleted, as with its output folder, since this helper opened it.
-            _courier.close()
-            problem = _courier.deliver(destination)
     except Exception as error:
         problem = str(error)
     if problem is None:
