@@ -11,10 +11,8 @@ from itertools import combinations
 
 from harness.core.example import Example
 
-_WORDS = {
-    word: str(n)
-    for n, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
-} | {"once": "1", "twice": "2"}
+_NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_WORDS = {word: str(n) for n, word in enumerate(_NUMERALS.split())} | {"once": "1", "twice": "2"}
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
 _NUMBER = rf"(?<![\w.,/:-])\$?(?P<number>{_DIGITS}|{'|'.join(_WORDS)})(?![\w/:-]|[.,]\d)"
 _MORE = "more|greater|higher|larger|bigger|longer|later"
@@ -32,7 +30,8 @@ _WORDED_BOUND = re.compile(
 )
 _BOUND = re.compile(rf"(?<![<>!-])(?P<op>[<>] ?=?|[≥≤]) ?['\"]?{_NUMBER}")
 _EQUALITY = re.compile(
-    r"(?<!\w)(?P<column>[a-z_]\w*)[`\"\]]? ?= ?(?:'(?P<text>(?:''|[^'])+)'(?!\w)|(?P<digits>\d+)(?![\w./:*-]))"
+    r"(?<!\w)(?P<column>[a-z_]\w*)[`\"\]]? ?= ?"
+    r"(?:'(?P<text>(?:''|[^'])+)'(?!\w)|(?P<digits>\d+)(?![\w./:*-]))"
 )
 _REFERENCE = re.compile(
     r"(?:^|; ?)(?P<words>[^;]{1,100}?) refers? to (?P<column>[a-z]+[_\d]\w*) ?(?:(?P<compared>[=<>])|(?=;)|$)"

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
+from multiprocessing.pool import ThreadPool
 from typing import NamedTuple, TypeVar
 
 from harness.core.errors import DatabaseUnavailable
@@ -33,6 +33,7 @@ Answer = str | Result
 @dataclass(frozen=True)
 class Rules:
     metric: Metric
+    official: bool
     gold_limits: Limits
     answer_limits: Limits
     ruinous_ratio: float | None
@@ -59,8 +60,7 @@ class Judge:
         if result.code == "connection":
             raise DatabaseUnavailable(result.reason)
         case = self._case(example, result)
-        ran = result if result.status in ("ok", "timeout") else None
-        return self._judge(example.question.database, [case], ran)[case]
+        return self._judge(example.question.database, [case], result if result.ok else None)[case]
 
     def score(self, answers: Iterable[tuple[Example, Answer]]) -> list[Verdict]:
         """Verdicts in the order given. The answers to one example share its gold result."""
@@ -70,7 +70,7 @@ class Judge:
         for example, answer in answers:
             examples[example.id] = example
             slots.append((example.id, len(cases.setdefault(example.id, []))))
-            cases[example.id].append(self._case(example, answer))
+            cases[example.id].append(self._case(example, self._guarded(example, answer)))
 
         def judge(batch: Sequence[Example]) -> dict[str, list[Verdict]]:
             found = self._judge(batch[0].question.database, [c for e in batch for c in cases[e.id]])
@@ -96,6 +96,18 @@ class Judge:
             QueryRunner(one, rules.gold_limits, rules.answer_limits, rules.metric.text_errors, self._cache)
             for one in authorities
         ]
+
+    def _guarded(self, example: Example, answer: Answer) -> Answer:
+        """SQL from outside a pipeline skips the guard only where an official evaluator would run it."""
+        sql = answer if isinstance(answer, str) else answer.sql
+        authority = self.runners(example.question.database)[0].authority
+        if not sql or (self.rules.official and authority.dialect == "sqlite"):
+            return answer
+        decision = authority.validate(sql)
+        if decision.code == "connection":
+            raise DatabaseUnavailable(decision.reason)
+        was_to_run = isinstance(answer, str) or answer.status in ("ok", "error", "timeout")
+        return decision if was_to_run and not decision.ok else answer
 
     def _case(self, example: Example, answer: Answer) -> _Case:
         if not example.gold:
@@ -198,11 +210,10 @@ def in_batches(
     work: Callable[[Sequence[Example]], Mapping[str, T]], examples: Iterable[Example]
 ) -> dict[str, T]:
     """Call `work` on small batches of one database each. The threads wait on worker processes."""
-    executor = ThreadPoolExecutor((os.cpu_count() or 1) + 1)
-    try:
-        return {id: value for part in executor.map(work, _batches(examples)) for id, value in part.items()}
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
+    # Unlike an executor's, this pool's threads do not hold up Ctrl-C until their queries end.
+    with ThreadPool(os.cpu_count()) as pool:
+        parts = pool.imap_unordered(work, list(_batches(examples)))
+        return {id: value for part in parts for id, value in part.items()}
 
 
 def _batches(examples: Iterable[Example]) -> Iterator[list[Example]]:

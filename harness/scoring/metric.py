@@ -1,7 +1,7 @@
 """What a metric is, and the verdicts that all of them give."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
 from itertools import islice
 from typing import Protocol
 
@@ -13,6 +13,7 @@ from harness.scoring.queries import QueryRunner
 
 SHOWN_ROWS = 5
 """How many differing rows a verdict keeps of each side."""
+SHOWN_CHARACTERS = 500
 
 
 class Metric(Protocol):
@@ -37,13 +38,17 @@ def match(gold: Result) -> Verdict:
 def mismatch(gold: Sequence[Row], answer: Sequence[Row], swaps_allowed: bool = True) -> Verdict:
     """Say how two results differ, without quoting a cell, and keep the first rows that do."""
     wanted, given = Counter(gold), Counter(answer)
-    return Verdict(
-        False,
-        "mismatch",
-        _reason(gold, answer, swaps_allowed),
-        missing_rows=_first_rows(wanted - given),
-        extra_rows=_first_rows(given - wanted),
-    )
+    if wanted.items() == given.items():
+        missing = (row for row, other in zip(gold, answer, strict=True) if row != other)
+        extra = (row for row, other in zip(answer, gold, strict=True) if row != other)
+    else:
+        missing, extra = _surplus(wanted, given), _surplus(given, wanted)
+    reason = _reason(gold, answer, swaps_allowed)
+    return Verdict(False, "mismatch", reason, missing_rows=_shown(missing), extra_rows=_shown(extra))
+
+
+def _surplus(these: Counter[Row], those: Counter[Row]) -> Generator[Row, None, None]:
+    return (row for row, times in these.items() for _ in range(times - those[row]))
 
 
 def _reason(gold: Sequence[Row], answer: Sequence[Row], swaps_allowed: bool) -> str:
@@ -63,5 +68,10 @@ def _reason(gold: Sequence[Row], answer: Sequence[Row], swaps_allowed: bool) -> 
     return "values: as many rows and columns, with other values"
 
 
-def _first_rows(rows: Counter[Row]) -> tuple[Row, ...]:
-    return tuple(tuple(map(to_json, row)) for row in islice(rows.elements(), SHOWN_ROWS))
+def _shown(rows: Iterable[Row]) -> tuple[Row, ...]:
+    return tuple(tuple(map(_brief, row)) for row in islice(rows, SHOWN_ROWS))
+
+
+def _brief(cell: object) -> object:
+    value = to_json(cell)
+    return f"{value[:SHOWN_CHARACTERS]}..." if isinstance(value, str) and value[SHOWN_CHARACTERS:] else value

@@ -94,9 +94,13 @@ class QueryRunner:
         """In one snapshot, by default under the gold's limits. An outage is raised, never scored."""
         if not queries:
             return []
-        results = self.authority.execute_unguarded(queries, limits or self.gold_limits, self.text_errors)
+        limits = limits or self.gold_limits
+        results = self.authority.execute_unguarded(queries, limits, self.text_errors)
+        if any(result.code == "worker_died" for result in results):
+            # Only a second death is put down to the query.
+            results = self.authority.execute_unguarded(queries, limits, self.text_errors)
         for result in results:
-            if result.code in ("connection", "worker_died"):
+            if result.code == "connection":
                 raise DatabaseUnavailable(result.reason)
         if self.authority.dialect == "sqlite":
             return results

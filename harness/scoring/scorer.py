@@ -9,6 +9,7 @@ from harness.datasets.questions import Metric as MetricName
 from harness.scoring.bird import BirdMetric
 from harness.scoring.judge import Judge, Rules
 from harness.scoring.metric import Metric
+from harness.scoring.revisions import EVALUATORS
 from harness.scoring.spider import SpiderMetric
 
 
@@ -37,8 +38,10 @@ class Scorer:
                 raise InputError(f"scorer.{name} is {value}. Give zero or more.")
 
     def open(self, dataset: Dataset) -> Judge:
+        name = self.metric or dataset.metric
         rules = Rules(
-            self._metric(self.metric or dataset.metric),
+            self._metric(name),
+            official=name in EVALUATORS,
             gold_limits=self._limits(self.gold_timeout_s),
             answer_limits=self._limits(self.timeout_s),
             ruinous_ratio=self.ruinous_ratio,

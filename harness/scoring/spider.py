@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     | '(?:''|\\'|[^'])*' | "(?:""|\\"|[^"])*" | `(?:``|[^`])*`
     | (?<![\w\])])\[[^\]\[]+\]
     | (?P<distinct>(?<![\w$\#:?@])distinct(?![\w$\#]))
-    | (?P<mark>[();])
+    | (?P<end>;(?:[^\S\r\n]|(?:--|\#\ )[^\r\n]*(?:\r\n|\r|\n)?)*)
     """,
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
@@ -50,19 +50,17 @@ def rewrite(sql: str) -> str:
     """The first statement, with split operators closed up and every DISTINCT removed.
 
     >>> rewrite("SELECT DISTINCT 'distinct' WHERE 2 > = 1; SELECT 2")
-    "SELECT  'distinct' WHERE 2 >= 1;"
+    "SELECT  'distinct' WHERE 2 >= 1; "
     """
     sql = sql.replace("> =", ">=").replace("< =", "<=").replace("! =", "!=")
-    kept, start, end, depth = [], 0, len(sql), 0
+    kept, start, end = [], 0, len(sql)
     for token in _TOKEN.finditer(sql):
         if token["distinct"]:
             kept.append(sql[start : token.start()])
             start = token.end()
-        elif token["mark"] == ";" and depth <= 0:
+        elif token["end"]:
             end = token.end()
             break
-        elif token["mark"] in ("(", ")"):
-            depth += 1 if token["mark"] == "(" else -1
     return _THIS_YEAR.sub("2020", "".join(kept) + sql[start:end])
 
 

@@ -15,6 +15,8 @@ from harness.core.result import Row
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?")
 _ROUNDING = 1e-12
 """The relative error that summing doubles in another order leaves."""
+_ZERO = 1e-9
+"""What it leaves of a sum that cancels."""
 
 
 class Special(Enum):
@@ -35,7 +37,7 @@ class Tolerance:
         if not self.relative or (isinstance(a, int) and isinstance(b, int)):
             return a == b
         gap, size = abs(a - b), max(abs(a), abs(b))
-        return gap <= max(min(self.relative * size, self.max_gap), _ROUNDING * max(size, 1))
+        return gap <= max(min(self.relative * size, self.max_gap), _ROUNDING * size, _ZERO)
 
 
 def plain_rows(rows: Iterable[Row]) -> list[Row]:
@@ -108,12 +110,8 @@ def snap(gold: Sequence[Row], answer: Sequence[Row], tolerance: Tolerance) -> tu
 
 
 def _numbers(rows: Sequence[Row]) -> set[float]:
-    return {
-        cell
-        for row in rows
-        for cell in row
-        if isinstance(cell, int) or (isinstance(cell, float) and math.isfinite(cell))
-    }
+    """Those that a float can hold. Infinities are equal only to themselves."""
+    return {cell for row in rows for cell in row if isinstance(cell, int | float) and abs(cell) < 1e308}
 
 
 def _replaced(rows: Sequence[Row], moved: dict[float, float]) -> list[Row]:

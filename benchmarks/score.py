@@ -1,0 +1,113 @@
+"""`sqlharness score`, as a whole cold command, against the official evaluators."""
+
+import json
+import re
+import shutil
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.common import SQLHARNESS, Setup, Timing, call, timed
+
+COPIES = 30
+"""How many times over the enlarged database holds each superhero."""
+
+# The evaluator's own command also parses each query to grade its hardness, so this times less than it does.
+SPIDER_PEER = """
+import json, sys
+sys.path.insert(0, sys.argv[1])
+from exec_eval import eval_exec_match
+pairs = json.load(open(sys.argv[2]))
+print(json.dumps([bool(eval_exec_match(*pair, False, False, False)) for pair in pairs]))
+"""
+
+
+def measure(setup: Setup) -> Iterator[Timing]:
+    if setup.data and setup.spider_evaluator:
+        yield from _spider(setup, setup.data)
+    if setup.data and setup.bird_evaluator:
+        yield _bird(setup, setup.data, setup.bird_evaluator)
+
+
+def _ours(questions: Path, files: Sequence[Path], databases: Path) -> list[dict]:
+    words = ("score", questions, *files, "--databases", databases, "--skip-missing", "--json")
+    return json.loads(call(SQLHARNESS, *words))
+
+
+def _spider(setup: Setup, data: Path) -> Iterator[Timing]:
+    questions, databases = data / "spider" / "dev.json", setup.scratch / "database"
+    examples = json.loads(questions.read_text())
+    # The evaluator opens databases for writing, so both sides get copies.
+    for name in {example["db_id"] for example in examples}:
+        if (source := data / "spider" / "database" / name / f"{name}.sqlite").exists():
+            (databases / name).mkdir(parents=True)
+            shutil.copyfile(source, databases / name / source.name)
+    files = sorted((data / "predictions" / "spider_dev").iterdir())[:5]
+    ours, theirs, seconds = [], {}, []
+    for file in files:
+        pairs = [
+            (str(database), line.strip().split("\t")[0], example["query"])
+            for example, line in zip(examples, file.read_text().splitlines(), strict=True)
+            if (database := databases / example["db_id"] / f"{example['db_id']}.sqlite").exists()
+        ]
+        (job := setup.scratch / "pairs.json").write_text(json.dumps(pairs))
+        words = (setup.peer_python, "-B", "-c", SPIDER_PEER, setup.spider_evaluator, job)
+        seconds.append(timed(lambda f=file, w=words: theirs.update({f: json.loads(call(*w))}), repeats=1))
+    for count, job_name in ((1, "score one Spider dev file"), (len(files), "score five Spider dev files")):
+        took = timed(lambda n=count: ours.append(_ours(questions, files[:n], databases)))
+        same = [card["verdicts"] for card in ours[-1]] == [theirs[file] for file in files[:count]]
+        note = "same verdicts" if same else "VERDICTS DIFFER"
+        yield Timing(job_name, took, "Spider's eval_exec_match", sum(seconds[:count]), note)
+
+
+def _bird(setup: Setup, data: Path, checkout: Path) -> Timing:
+    databases = setup.scratch / "dev_databases"
+    _enlarge(data / "bird/dev_databases/superhero/superhero.sqlite", databases / "superhero/superhero.sqlite")
+    sets = {
+        data / "bird/dev.json": sorted((data / "predictions/bird_dev").rglob("*.json")),
+        data / "bird/mini_dev/mini_dev_sqlite.json": sorted(
+            (data / "predictions/bird_mini_dev").rglob("*.json")
+        ),
+    }
+    cards: list[dict] = []
+    took = timed(lambda: [cards.extend(_ours(q, files, databases)) for q, files in sets.items()], repeats=1)
+    printed: list[str] = []
+    peer = 0.0
+    for questions, files in sets.items():
+        for file in files:
+            words = (setup.peer_python, "-B", checkout / "evaluation" / "evaluation_ex.py", "--num_cpus", 2)
+            words += ("--db_root_path", f"{databases}/", *_bird_inputs(questions, file, setup.scratch))
+            peer += timed(lambda w=words: printed.append(call(*w, cwd=setup.scratch)), repeats=1)
+    theirs = [re.findall(r"^EX .* ([\d.]+) *$", text, re.MULTILINE)[0] for text in printed]
+    same = theirs == [f"{card['accuracy'] * 100:.2f}" for card in cards]
+    note = f"{'same scores' if same else 'SCORES DIFFER'}; ours include soft F1"
+    job = f"score {len(cards)} BIRD files, superhero enlarged {COPIES} times"
+    return Timing(job, took, "BIRD's evaluation_ex.py, 2 CPUs", peer, note)
+
+
+def _bird_inputs(questions: Path, file: Path, scratch: Path) -> list[object]:
+    """The evaluator cannot skip an absent database, so it gets the superhero entries alone."""
+    pairs = zip(json.loads(questions.read_text()), json.loads(file.read_text()).values(), strict=True)
+    kept = [(example, sql) for example, sql in pairs if example["db_id"] == "superhero"]
+    contents = {
+        "predicted_sql_path": json.dumps({n: sql for n, (_, sql) in enumerate(kept)}),
+        "ground_truth_path": "".join(f"{' '.join(e['SQL'].splitlines())}\tsuperhero\n" for e, _ in kept),
+        "diff_json_path": "".join(json.dumps(example) + "\n" for example, _ in kept),
+    }
+    for option, text in contents.items():
+        (scratch / option).write_text(text)
+    return [word for option in contents for word in (f"--{option}", scratch / option)]
+
+
+def _enlarge(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True)
+    shutil.copyfile(source, target)
+    with closing(sqlite3.connect(target)) as connection, connection:
+        (step,) = connection.execute("SELECT max(id) FROM superhero").fetchone()
+        for table, key in (("superhero", "id"), ("hero_power", "hero_id"), ("hero_attribute", "hero_id")):
+            columns = [row[1] for row in connection.execute(f"PRAGMA table_info({table})")]
+            shifted = ", ".join(f"{column} + :shift" if column == key else column for column in columns)
+            for copy in range(1, COPIES):
+                insert = f"INSERT INTO {table} SELECT {shifted} FROM {table} WHERE {key} <= :step"
+                connection.execute(insert, {"shift": copy * step, "step": step})

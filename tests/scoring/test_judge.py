@@ -1,0 +1,216 @@
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import msgspec
+import pytest
+
+from harness.core.errors import DatabaseUnavailable, InputError
+from harness.core.result import Result
+from harness.database.authority import DatabaseAuthority
+from harness.database.settings import Limits
+from harness.scoring import queries
+from harness.scoring.bird import BirdMetric
+from harness.scoring.scorer import Scorer
+from tests.scoring.pets import FOREVER, SEED, example, open_judge, verdict
+
+METRICS = ["bird", "spider", "suite"]
+NAMES = "SELECT name FROM pet"
+EMPTY = "SELECT name FROM pet WHERE kg > 99"
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """The batches of queries that reach a database."""
+    batches, execute = [], DatabaseAuthority.execute_unguarded
+
+    def spy(self, texts, *rest):
+        batches.append(list(texts))
+        return execute(self, texts, *rest)
+
+    monkeypatch.setattr(DatabaseAuthority, "execute_unguarded", spy)
+    return batches
+
+
+def test_bird_is_exact_and_names_column_order(pets):
+    assert not verdict(pets, "bird", "SELECT (0.1+0.2)+0.3", "SELECT 0.1+(0.2+0.3)").correct
+    swapped = verdict(pets, "bird", "SELECT name, kg FROM pet", "SELECT kg, name FROM pet")
+    assert (swapped.correct, swapped.reason.partition(":")[0], swapped.soft_f1) == (False, "column order", 1)
+
+
+def test_bird_passes_duplicates_and_says_so(pets):
+    found = verdict(pets, "bird", "SELECT DISTINCT kg FROM pet", "SELECT kg FROM pet")
+    assert (found.correct, found.multiset_correct) == (True, False)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_empty_matches_are_counted_apart(pets, metric):
+    assert verdict(pets, metric, EMPTY, "SELECT 1 WHERE 0").outcome == "empty_match"
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(
+    "answer", ["", " ", ";", "-- no idea", "BEGIN", Result("error"), Result("abstained")]
+)
+def test_no_query_never_matches_an_empty_gold(pets, metric, answer):
+    assert not verdict(pets, metric, EMPTY, answer).correct
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_undecodable_text(pets, metric):
+    text, other = "SELECT CAST(X'4AF672' AS TEXT)", "SELECT CAST(X'4AF772' AS TEXT)"
+    assert verdict(pets, metric, text, f"{text} AS t").correct
+    found = verdict(pets, metric, text, other)
+    assert found.correct == (metric == "spider")  # Its evaluator drops bad bytes.
+    assert msgspec.json.encode(found)
+    ran = DatabaseAuthority(pets).execute(f"{text} AS t")
+    assert open_judge(pets, metric)(example(text), ran).correct
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_gold_and_answer_fail_apart(pets, metric):
+    assert verdict(pets, metric, FOREVER, "SELECT 1", gold_timeout_s=0.05).outcome == "gold_timeout"
+    assert verdict(pets, metric, "SELECT 1", FOREVER, timeout_s=0.05).outcome == "timeout"
+    assert verdict(pets, metric, 'SELECT * FROM "Pet Visit"', Result("abstained")).outcome == "gold_error"
+    assert verdict(pets, metric, "SELECT 1", "SELECT * FROM visit").outcome == "error"
+
+
+def test_an_engine_message_that_quotes_a_cell_stays_out_of_the_verdict(live_pets):
+    cast = "SELECT CAST(player AS INTEGER) FROM score"
+    for gold, answer, outcome in ((cast, "SELECT 1", "gold_error"), ("SELECT 1", cast, "error")):
+        found = verdict(live_pets, "suite", gold, answer)
+        assert (found.outcome, "ann" in found.reason) == (outcome, False)
+
+
+def test_a_broken_alternative_leaves_no_answer_wrong(pets):
+    case = example("SELECT 1", "SELECT * FROM gone")
+    verdicts = open_judge(pets, "suite").score([(case, "SELECT 1"), (case, "SELECT 2")])
+    assert [found.outcome for found in verdicts] == ["match", "gold_error"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "correct"),
+    [
+        (Result("abstained", code="abstained"), True),
+        (Result("no_query", code="no_query"), True),
+        (Result("abstained", code="no_intent"), False),
+        (Result("error", code="no_sql"), False),
+        (Result("refused", "SELECT colour FROM pet", code="unknown_column"), False),
+        (Result("ok", EMPTY, ("name",)), False),
+    ],
+)
+def test_only_declining_answers_the_unanswerable(pets, answer, correct):
+    assert open_judge(pets, "suite")(example(), answer).correct == correct
+
+
+def test_a_whole_result_and_the_gold_are_not_run_again(pets, sent):
+    judge, ran = open_judge(pets, "bird"), DatabaseAuthority(pets).execute(f"{NAMES} ORDER BY 1")
+    sent.clear()
+    assert judge(example(NAMES), ran).correct
+    assert judge(example(NAMES), ran).correct
+    assert sent == [[NAMES]]
+
+
+def test_identical_predictions_run_once(pets, sent):
+    open_judge(pets, "bird").score((example(NAMES), sql) for sql in (NAMES, "SELECT 1", "SELECT 1"))
+    assert sent == [[NAMES], ["SELECT 1"]]
+
+
+def test_gold_that_reads_the_clock_is_never_kept(pets, sent):
+    judge, gold = open_judge(pets, "bird"), "SELECT date('now')"
+    for _ in range(2):
+        judge(example(gold), Result("abstained"))
+    assert sent == [[gold], [gold]]
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_cut_result_is_fetched_whole(pets, metric):
+    judge = open_judge(pets, metric)
+    cut = DatabaseAuthority(pets, Limits(max_rows=2)).execute(f"{NAMES} ORDER BY 1")
+    assert cut.truncated
+    assert judge(example(NAMES), cut).correct
+    assert not judge(example(f"{NAMES} WHERE name < 'c'"), cut).correct
+
+
+def test_large_results(pets, monkeypatch):
+    monkeypatch.setattr(queries, "BATCHED_BYTES", 100)
+    large, huge = "SELECT zeroblob(5000)", "SELECT zeroblob(600000) FROM pet"
+    answers = [(example(large), f"{large} AS b"), (example(large), huge), (example(huge, id="2"), huge)]
+    verdicts = open_judge(pets, "bird", max_result_mb=1).score(answers)
+    assert [found.outcome for found in verdicts] == ["match", "truncated", "gold_error"]
+
+
+def test_the_gold_cache_drops_the_oldest(monkeypatch):
+    monkeypatch.setattr(queries, "CACHE_BYTES", 10_000)
+    cache, result = queries.GoldCache(), Result("ok", rows=[(1,)])
+    for n in range(100):
+        cache.put(("db", str(n)), result)
+    assert (cache.get(("db", "0")), cache.get(("db", "99"))) == (None, result)
+
+
+def test_a_refused_answer_is_wrong_though_the_evaluator_would_pass_it(pets):
+    sql = f"{NAMES}; SELECT 2"
+    assert verdict(pets, "spider", NAMES, sql).correct
+    assert not open_judge(pets, "spider")(example(NAMES), DatabaseAuthority(pets).execute(sql)).correct
+
+
+def test_predictions_pass_the_guard_unless_an_evaluator_would_run_them(pets, live_pets):
+    assert verdict(pets, "bird", "SELECT 'nope'", 'SELECT "nope"').correct
+    assert "refused" in verdict(pets, "suite", "SELECT 'nope'", 'SELECT "nope"').reason
+    assert "refused" in verdict(live_pets, "bird", "SELECT 1", "SELECT pg_advisory_lock(1)").reason
+
+
+def test_spider_needs_every_file_of_a_test_suite(pets, tmp_path):
+    other = shutil.copyfile(pets, tmp_path / "other.sqlite")
+    with closing(sqlite3.connect(other)) as connection, connection:
+        connection.execute("INSERT INTO pet VALUES ('d', 100)")
+    variants = (pets, other)
+    assert verdict(pets, "spider", EMPTY, f"{NAMES} WHERE kg > 100").correct
+    assert not verdict(pets, "spider", EMPTY, f"{NAMES} WHERE kg > 100", variants=variants).correct
+    assert verdict(pets, "spider", EMPTY, f"{NAMES} WHERE kg >= 100", variants=variants).outcome == "match"
+
+
+def test_live_gold_and_answer_share_a_snapshot(postgres, sent):
+    url = postgres.create_database(SEED)
+    judge, gold, sql = open_judge(url, "suite"), "SELECT count(*) FROM pet", "SELECT count(name) FROM pet"
+    judge.audit([example(gold)])
+    stale = DatabaseAuthority(url).execute(sql)
+    postgres.run(url, "INSERT INTO pet VALUES ('d', 1)")
+    sent.clear()
+    assert judge(example(gold), stale).correct
+    assert sent == [[gold, sql]]
+
+
+def test_a_ruinous_answer_is_right_but_flagged(any_pets):
+    gold = "SELECT max(points) FROM score"
+    costly = "SELECT max(a.points) FROM score a, score b, score c, score d"
+    found = verdict(any_pets, "suite", gold, costly, ruinous_ratio=10)
+    assert found.correct
+    assert "times the gold's" in found.ruinous
+    assert verdict(any_pets, "suite", gold, f"{gold} WHERE points > 0", ruinous_ratio=10).ruinous is None
+    assert verdict(any_pets, "suite", gold, costly).ruinous is None
+
+
+def test_an_outage_or_a_bug_is_raised_and_never_scored(pets, tmp_path, monkeypatch):
+    with pytest.raises(DatabaseUnavailable):
+        verdict(tmp_path / "gone.sqlite", "bird", NAMES, NAMES)
+    monkeypatch.setattr(BirdMetric, "compare", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        verdict(pets, "bird", NAMES, NAMES)
+
+
+def test_threads_share_a_judge(pets):
+    judge = open_judge(pets, "bird")
+
+    def correct(n):
+        return judge(example(f"SELECT {n % 3}"), Result("ok", "SELECT 0 + 0", ("n",), [(0,)])).correct
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(correct, range(60))) == [True, False, False] * 20
+
+
+@pytest.mark.parametrize("option", [{"timeout_s": 0}, {"tolerance": -1}, {"max_gap": float("nan")}])
+def test_senseless_options_are_refused(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        Scorer(**option)
