@@ -1,7 +1,7 @@
 """A graph unfolded into nested terms, the form in which it is built, compared and compiled."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from harness.core.graph import Edge, Graph, Node, Span
 from harness.intent.vocabulary import OPS, QUERIES
@@ -29,19 +29,21 @@ class Term:
     def all(self, role: str) -> list["Term"]:
         return self.children.get(role, [])
 
+    def copy(self) -> "Term":
+        return replace(self, children={role: [c.copy() for c in cs] for role, cs in self.children.items()})
+
     def edges(self) -> list[tuple[str, "Term"]]:
         """Each child with its role, in the vocabulary's order."""
         return [(role.name, child) for role in OPS[self.op].roles for child in self.all(role.name)]
 
-    def walk(self, nested: bool = True) -> Iterator["Term"]:
-        """This term and those below it, parents first; without `nested`, only what one query itself reads."""
+    def walk(self) -> Iterator["Term"]:
+        """This term and those below it, parents first."""
         stack = [self]
         while stack:
-            term = stack.pop()
-            yield term
-            if term.children and (nested or term is self or not (term.op in QUERIES or term.op == "outer")):
-                for role in reversed(OPS[term.op].roles):
-                    stack.extend(reversed(term.all(role.name)))
+            item = stack.pop()
+            yield item
+            if item.children:
+                stack += [child for _, child in reversed(item.edges())]
 
 
 def term(op: str, *children: Term | Sequence[Term] | None, template: str = "") -> Term:

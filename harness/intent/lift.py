@@ -1,0 +1,72 @@
+"""Lifting: from SQL to a graph and the fragments that realize it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from harness.core.example import Question
+from harness.core.fragment import Fragment
+from harness.core.graph import Graph
+from harness.core.schema import Schema
+from harness.intent.errors import Unliftable
+from harness.intent.forms import FORMS, fragment, kind_of
+from harness.intent.lift_queries import lift_query
+from harness.intent.scope import Relation, Scope
+from harness.intent.simplify import simplified
+from harness.intent.spans import align
+from harness.intent.tree import Term, to_graph
+from harness.intent.validate import MAX_CHARACTERS, problems
+from harness.intent.vocabulary import OPS
+
+__all__ = ["Lifted", "Unliftable", "lift"]
+
+MAX_QUERIES = 300
+"""A CTE is lifted once for each use, so a few lines can stand for very many queries."""
+
+
+@dataclass(frozen=True)
+class Lifted:
+    graph: Graph
+    fragments: Mapping[str, Fragment]
+    """For the node of each piece, how the query spelt it."""
+
+
+def lift(sql: str, schema: Schema, question: Question) -> Lifted:
+    """The valid graph of a query in the schema's dialect."""
+    try:
+        root = simplified(_lifted(_parsed(sql, schema), schema), schema)
+    except RecursionError:
+        raise Unliftable("it is nested too deeply") from None
+    align(root, question)
+    graph = to_graph(root)
+    if found := problems(graph, question, schema):
+        raise Unliftable(found[0])
+    pieces = ((item, kind_of(item)) for item in root.walk() if OPS[item.op].piece)
+    return Lifted(graph, {item.id: fragment(kind, item.template or FORMS[kind]) for item, kind in pieces})
+
+
+def _parsed(sql: str, schema: Schema) -> exp.Expr:
+    if len(sql) > MAX_CHARACTERS:
+        raise Unliftable(f"it is longer than {MAX_CHARACTERS} characters")
+    try:
+        trees = [t for t in sqlglot.parse(sql, schema.dialect) if t and not isinstance(t, exp.Semicolon)]
+    except SqlglotError:
+        raise Unliftable("it does not parse") from None
+    if len(trees) != 1:
+        raise Unliftable("it is not one statement")
+    return trees[0]
+
+
+def _lifted(tree: exp.Expr, schema: Schema) -> Term:
+    calls = count()
+
+    def counted(node: exp.Expr, outer: Scope) -> Relation:
+        if next(calls) > MAX_QUERIES:
+            raise Unliftable(f"it unfolds into more than {MAX_QUERIES} queries")
+        return lift_query(node, outer)
+
+    return counted(tree, Scope(schema, counted)).term

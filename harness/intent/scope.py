@@ -1,0 +1,148 @@
+"""What the names in one SELECT refer to, while it is lifted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from harness.core.schema import Column, Schema, Table
+from harness.intent.errors import Unliftable
+from harness.intent.keys import End, Instance
+from harness.intent.names import end_term
+from harness.intent.storage import Type, type_of
+from harness.intent.tree import Term, term
+
+
+@dataclass
+class Relation:
+    """A lifted query, with the names and types of its outputs."""
+
+    term: Term
+    names: list[str]
+    types: list[Type]
+
+
+@dataclass(eq=False)
+class Source:
+    alias: str
+    origin: Table | Relation
+    optional: bool = False
+    """Whether an outer join may fill it with NULLs."""
+    copy: int | None = None
+
+    def find(self, name: str) -> tuple[str, Column | None] | None:
+        """The column's name or place, and its record if it is a table's."""
+        if isinstance(self.origin, Table):
+            column = self.origin.column(name)
+            return (column.name, column) if column else None
+        names = self.origin.names
+        return (str(names.index(name.lower()) + 1), None) if name.lower() in names else None
+
+
+@dataclass(frozen=True)
+class Reference:
+    source: Source
+    name: str
+    column: Column | None
+    scope: "Scope"
+    depth: int
+
+
+@dataclass
+class Scope:
+    schema: Schema
+    lift_query: Callable[[exp.Expr, "Scope"], Relation]
+    """Lifts a query nested in this one."""
+    outer: "Scope | None" = None
+    ctes: dict[str, tuple[exp.CTE, "Scope"]] = field(default_factory=dict)
+    sources: list[Source] = field(default_factory=list)
+    aliases: dict[str, exp.Expr] = field(default_factory=dict)
+
+    def instance(self, source: Source) -> Instance:
+        """Copies of a table are numbered as they are first mentioned, and queries as they are listed."""
+        if not isinstance(source.origin, Table):
+            return Instance("", [s for s in self.sources if isinstance(s.origin, Relation)].index(source))
+        if source.copy is None:
+            source.copy = sum(s.origin is source.origin and s.copy is not None for s in self.sources)
+        return Instance(source.origin.name, source.copy)
+
+    def resolve(self, node: exp.Expr) -> Reference | None:
+        if not isinstance(node, exp.Column):
+            return None
+        qualifier, name = node.table.lower(), node.name
+        scope: Scope | None = self
+        depth = 0
+        while scope:
+            for source in scope.sources:
+                if (not qualifier or source.alias == qualifier) and (found := source.find(name)):
+                    return Reference(source, *found, scope, depth)
+            if not qualifier and name.lower() in scope.aliases:
+                return None
+            scope, depth = scope.outer, depth + 1
+        return None
+
+    def column(self, node: exp.Expr) -> Column | None:
+        reference = self.resolve(node)
+        return reference.column if reference else None
+
+    def end(self, reference: Reference) -> End:
+        return End(reference.scope.instance(reference.source), reference.name)
+
+    def term(self, reference: Reference) -> Term:
+        item = end_term(self.end(reference))
+        for _ in range(reference.depth):
+            item = term("outer", item)
+        return item
+
+    def source(self, alias: str) -> Source:
+        for source in self.sources:
+            if source.alias == alias.lower():
+                return source
+        raise Unliftable(f"no table is called {alias}")
+
+    def plain(self, node: exp.Expr) -> exp.Expr:
+        """Without brackets; an output's alias as its expression, and SQLite's "text" as a string."""
+        while isinstance(node, exp.Paren | exp.Alias):
+            node = node.this
+        if not isinstance(node, exp.Column) or node.table or node.is_star or self.resolve(node):
+            return node
+        if node.name.lower() in self.aliases:
+            return self.aliases[node.name.lower()]
+        if node.this.args.get("quoted") and self.schema.dialect == "sqlite":
+            return exp.Literal.string(node.name)
+        return node
+
+    def type(self, node: exp.Expr) -> Type:
+        """The type of a column; of anything else, only whether it is surely `real`."""
+        node = self.plain(node)
+        if reference := self.resolve(node):
+            if isinstance(reference.source.origin, Relation):
+                return reference.source.origin.types[int(reference.name) - 1]
+            return type_of(reference.column.type, self.schema.dialect) if reference.column else ""
+        return "real" if self._is_real(node) else ""
+
+    def _is_real(self, node: exp.Expr) -> bool:
+        match node:
+            case exp.Literal():
+                return not node.is_string and not node.is_int
+            case exp.Cast():
+                return node.to.this in exp.DataType.REAL_TYPES
+            case exp.Avg() | exp.Round():
+                return True
+            case exp.Anonymous():
+                return node.name.lower() in ("julianday", "total")
+            case exp.Subquery() if isinstance(node.this, exp.Select):
+                return self.lift_query(node, self).types[0] == "real"
+            case exp.Div() if self.schema.dialect == "duckdb":
+                return True
+            case exp.Add() | exp.Sub() | exp.Mul() | exp.Div():
+                parts = [node.this, node.expression]
+            case exp.Sum() | exp.Min() | exp.Max() | exp.Abs() | exp.Neg() | exp.Nullif() | exp.Coalesce():
+                parts = [node.this]
+            case exp.Case():
+                parts = [branch.args["true"] for branch in node.args["ifs"]]
+            case exp.If():
+                parts = [node.args["true"]]
+            case _:
+                return False
+        return any(self.type(part) == "real" for part in parts)

@@ -1,0 +1,62 @@
+"""How a column stores its values, as far as spelling depends on it."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from harness.core.schema import Column, Dialect
+
+Type = Literal["text", "integer", "real", "decimal", "date", "boolean", ""]
+NUMBERS = ("integer", "real", "decimal")
+
+_TYPES: tuple[tuple[str, Type], ...] = (
+    (r"interval|point|\[|struct|map", ""),
+    (r"bool", "boolean"),
+    (r"int|serial", "integer"),
+    (r"char|text|clob|string", "text"),
+    (r"real|floa|doub", "real"),
+    (r"date|time", "date"),
+    (r"num|dec|money|year|bit", "decimal"),
+)
+_SHAPES = (
+    ("iso_date", re.compile(r"\d{4}-\d\d-\d\d($|[ T]\d)")),
+    ("year_first", re.compile(r"[12]\d{3}($|[-/.]\d\d?\b|[01]\d(\d\d)?$)")),
+    ("year_last", re.compile(r"\d\d?[-/. ]\w+[-/. ]\d{2,4}\b")),
+    ("number", re.compile(r"-?\d+(\.\d+)?$")),
+)
+_DATE_NAME = re.compile(r"date|time|dob|birth|year|day|_at$|_on$", re.IGNORECASE)
+
+
+@lru_cache(maxsize=1024)
+def type_of(declared: str, dialect: Dialect) -> Type:
+    found = next((name for pattern, name in _TYPES if re.search(pattern, declared.lower())), "")
+    # SQLite keeps a whole DECIMAL as an integer, and divides it as one.
+    return "real" if found == "decimal" and dialect != "sqlite" else found
+
+
+def shape_of(column: Column) -> str:
+    """What its first sample looks like: `iso_date`, `year_first`, `year_last`, `number`, `words`, or ``."""
+    sample = next((str(sample) for sample in column.samples if sample != ""), None)
+    return "" if sample is None else next((name for name, form in _SHAPES if form.match(sample)), "words")
+
+
+def holds_dates(column: Column) -> bool:
+    """By its type or name where there are no samples, or where they could be other numbers."""
+    shape = shape_of(column)
+    if shape in ("", "year_first"):
+        return bool(_DATE_NAME.search(column.name) or _DATE_NAME.search(column.type))
+    return shape in ("iso_date", "year_last")
+
+
+def suits(slot_type: str, shape: str) -> bool:
+    """Whether a slot that reads dates in one layout can take a column of this shape."""
+    layouts = {"date": ("", "iso_date"), "year_first": ("", "iso_date", "year_first")}
+    return shape in layouts.get(slot_type, (shape,))
+
+
+def as_number(text: str) -> int | float | None:
+    """The number that is written exactly so, which leaves out `007` and `1.50`."""
+    if not re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", text, re.ASCII):
+        return None
+    number = float(text) if "." in text else int(text)
+    return number if str(number) == text else None
