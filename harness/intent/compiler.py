@@ -1,0 +1,68 @@
+"""The compiler: from a graph, ranked fragments and a schema to SQL, with no model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from harness.core.fragment import Retrieved
+from harness.core.graph import Graph
+from harness.core.schema import Schema
+from harness.intent.errors import Uncompilable
+from harness.intent.forms import FORMS, kind_of
+from harness.intent.grounding import Values
+from harness.intent.tree import Term, to_tree
+from harness.intent.write_queries import write_query
+from harness.intent.write_values import Writing
+
+__all__ = ["Uncompilable", "compile_graph"]
+
+Templates = dict[str, list[str]]
+
+
+def compile_graph(
+    graph: Graph, retrieved: Sequence[Retrieved], schema: Schema, values: Values | None = None
+) -> Iterator[str]:
+    """Distinct queries in the schema's dialect, best first, for a valid graph.
+
+    The first takes each piece's best fragment and each name's first candidate; every later one changes one
+    of those choices. `values` lets text be spelt as the database spells it. Raises `Uncompilable` if there
+    is no query at all.
+    """
+    root = to_tree(graph)
+    seen: set[str] = set()
+    failure = None
+    for tree, templates in _choices(graph, root, _templates(root, retrieved)):
+        try:
+            sql = write_query(tree, Writing(schema, templates, values, write_query), None, False).text
+        except Uncompilable as error:
+            failure = failure or error
+            continue
+        if sql not in seen:
+            seen.add(sql)
+            yield sql
+    if failure and not seen:
+        raise failure
+
+
+def _templates(root: Term, retrieved: Sequence[Retrieved]) -> Templates:
+    """For each piece with a choice, the templates of its kind: its own, then those found for the question."""
+    found = {result.piece: result.fragments for result in retrieved}
+    kinds = {
+        item.id: kind for item in root.walk() if not item.candidates and (kind := kind_of(item)) not in FORMS
+    }
+    return {
+        node: [f.template for f in (*found.get(node, ()), *found.get("", ())) if f.kind == kind]
+        for node, kind in kinds.items()
+    }
+
+
+def _choices(graph: Graph, root: Term, templates: Templates) -> Iterator[tuple[Term, Templates]]:
+    yield root, templates
+    depth = max(len(options) for options in (*templates.values(), *(n.candidates for n in graph.nodes)))
+    for rank in range(1, depth):
+        for node in graph.nodes:
+            if rank < len(node.candidates):
+                renamed = replace(node, candidates=node.candidates[rank:])
+                nodes = tuple(renamed if other is node else other for other in graph.nodes)
+                yield to_tree(replace(graph, nodes=nodes)), templates
+            elif rank < len(templates.get(node.id, ())):
+                yield root, templates | {node.id: templates[node.id][rank:]}
