@@ -114,23 +114,40 @@ class Batches:
             batch = await batch_api.run(job.reloaded(), line, self.settings.poll_s, self.notify)
             for name, content in (await batch_api.results(batch, line)).items():
                 write_whole(job.folder / f"{name}.jsonl", content)
-            self._take_in(job, line)
+            self._close(job, line, _results(job))
         if batch["status"] == "failed":
             said = msgspec.json.encode(batch.get("errors")).decode()[:600]
             raise ModelUnavailable(f"The batch {batch['id']} failed: {said}. Fix that, and run again.")
 
     async def _carry(self, job: Job, line: Line) -> None:
-        if job.result_files():
-            self._take_in(job, line)
-        else:
+        results = _results(job)
+        missing = len(job.held_usd) - len(results)
+        if not results:
             self.notify(
-                f"Submit {job.requests} ({len(job.held_usd)} requests) as a batch, save its output and "
-                "error files in the same folder as .jsonl files, and run the same command again."
+                f"Submit {job.requests} ({missing} requests) as a batch, save its output and "
+                "error files in the same folder, and run the same command again."
             )
+        elif missing:
+            # Sending them again could pay twice for replies that are in a file not yet brought back.
+            self._store(job, line, results)
+            self.notify(
+                f"{missing} requests in {job.folder} have no result. "
+                "Add the batch's other file, or delete the folder to send them again."
+            )
+        else:
+            self._close(job, line, results)
 
-    def _take_in(self, job: Job, line: Line) -> None:
-        """Store the replies and close the job. Requests with no reply go into the next batch."""
-        results = {result.custom_id: result for path in job.result_files() for result in _read(path, job)}
+    def _close(self, job: Job, line: Line, results: Mapping[str, _Result]) -> None:
+        """Requests that got no reply go into the next batch."""
+        refund, rejection = self._store(job, line, results)
+        job.close()
+        if job.account:
+            self.cache.charge(job.account, -refund)
+        if rejection:
+            raise rejection
+
+    def _store(self, job: Job, line: Line, results: Mapping[str, _Result]) -> tuple[float, Exception | None]:
+        """Gives what was held and not spent, and an error that would recur in any later batch."""
         refund, rejection = 0.0, None
         for key, held in job.held_usd.items():
             try:
@@ -141,11 +158,11 @@ class Batches:
                 continue
             self.cache.put(key, Entry(reply, BATCH_RATE))
             refund += 0.0 if reply.cost_usd is None else held - reply.cost_usd
-        job.close()
-        if job.account:
-            self.cache.charge(job.account, -refund)
-        if rejection:
-            raise rejection
+        return refund, rejection
+
+
+def _results(job: Job) -> dict[str, _Result]:
+    return {result.custom_id: result for path in job.result_files() for result in _read(path, job)}
 
 
 def _read(path: Path, job: Job) -> Iterator[_Result]:

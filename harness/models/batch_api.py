@@ -1,10 +1,9 @@
 """The Files and Batch endpoints, used so that no kill or lost answer submits a batch twice."""
 
 import asyncio
-import itertools
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -12,20 +11,19 @@ from harness.models.batch_job import Job
 from harness.models.connection import Connection
 from harness.models.hosted import HostedModel
 from harness.models.line import Line
-from harness.models.protocol import ReplyLost, TransientError
+from harness.models.protocol import ReplyLost
 
-T = TypeVar("T")
 _ENDED = ("completed", "failed", "expired", "cancelled")
 
 
 async def run(job: Job, line: Line, poll_s: float, notify: Callable[[str], None]) -> dict[str, Any]:
     """Submit a job unless that has been done, and wait for its batch to end."""
     if job.batch_id is None:
-        job.batch_id = await _retried(line, partial(_submit, job, line))
+        job.batch_id = await line.retried(partial(_submit, job, line))
         job.save()
     shown = None
     while True:
-        batch = await _retried(line, partial(line.connection.get, f"/batches/{job.batch_id}"))
+        batch = await line.retried(partial(line.connection.get, f"/batches/{job.batch_id}"))
         done = (batch.get("request_counts") or {}).get("completed", 0)
         progress = f"Batch {job.batch_id}: {batch['status']}, {done} of {len(job.held_usd)} requests done."
         if progress != shown:
@@ -39,7 +37,7 @@ async def results(batch: dict[str, Any], line: Line) -> dict[str, bytes]:
     """An expired or cancelled batch has results too, for the requests that it got to."""
     files = {name: batch.get(f"{name}_file_id") for name in ("output", "error")}
     return {
-        name: await _retried(line, partial(_download, line.connection, file_id))
+        name: await line.retried(partial(_download, line.connection, file_id))
         for name, file_id in files.items()
         if file_id
     }
@@ -76,12 +74,3 @@ async def _download(connection: Connection, file_id: str) -> bytes:
     except msgspec.DecodeError:
         raise ReplyLost("the results were cut short") from None
     return content
-
-
-async def _retried(line: Line, call: Callable[[], Awaitable[T]]) -> T:
-    tries = itertools.count(1)
-    while True:
-        try:
-            return await call()
-        except TransientError as error:
-            await line.back_off(error, next(tries))

@@ -40,7 +40,8 @@ class Job:
         return (self.folder / _STATE).exists()
 
     def result_files(self) -> list[Path]:
-        return sorted(path for path in self.folder.glob("[!.]*.jsonl") if path != self.requests)
+        files = (path for path in self.folder.glob("[!.]*") if path.suffix.lower() in (".jsonl", ".json"))
+        return sorted(path for path in files if path.name not in (self.requests.name, _STATE))
 
     def save(self) -> None:
         state = {name: value for name, value in vars(self).items() if name != "folder"}

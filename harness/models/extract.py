@@ -13,9 +13,9 @@ _TAGS = "think|thinking|reasoning"
 # A tag that touches a quote or a wildcard is part of a string in the query.
 _REASONING = re.compile(rf"(?<!['%])<(/?)(?:{_TAGS})>(?!['%])", re.I)
 _MARKER = re.compile(rf"(?<!')\b{CANNOT_ANSWER}\b(?!')[*`: \t.-]*(.*)")
-_FENCE = re.compile(r"(?<!['`])`{3,}+(?!')|^~{3,}+|</?sql>", re.I | re.M)
+_FENCE = re.compile(r"^[`~]{3,}+|(?<!')```(?![`'])|</?sql>", re.I | re.M)
 _LANGUAGE = re.compile(r"[ \t]*+(?:(\w*sql\w*|duckdb|postgres|json)\b|([\w+-]++)[ \t]*+\n)", re.I)
-_INLINE_CODE = re.compile(r"(?<!\S)`([^`]++)`")
+_INLINE_CODE = re.compile(r"""(?<!\S)(?:`([^`]++)`|"([^"]++)")""")
 
 # Writes are extracted too, so that the guard refuses them by name and the trace shows the attempt.
 _START = r"""(?:
@@ -29,6 +29,7 @@ _START = r"""(?:
 )"""
 _COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?(?:\*/|\Z))*+"
 _STATEMENT = re.compile(rf"{_COMMENTS}[(\s]*+{_START}", re.I | re.X | re.S)
+_NOTHING = re.compile(_COMMENTS, re.S)
 _LINE_START = re.compile(rf"(?:^|:)[ \t*]*+(\({{0,9}}+{_START})", re.I | re.X | re.M)
 _MID_SENTENCE = re.compile(r"\bSELECT\s")
 _LEXEME = re.compile(
@@ -68,6 +69,7 @@ def extract_sql(text: str) -> Extracted:
     marker = _MARKER.search(answer)
     opens_with_marker = marker and not any(map(str.isalnum, answer[: marker.start()]))
     fenced = [sql for sql, _ in _fenced_queries(answer)]
+    fenced = [sql for sql in fenced if _STATEMENT.match(sql)] or fenced
     if fenced and not opens_with_marker:
         return Extracted(fenced[-1])
     if marker:
@@ -83,8 +85,8 @@ def answer_is_complete(text: str) -> bool:
         return "\n" in answer.lstrip()
     if any(closed for _, closed in _fenced_queries(answer)):
         return True
-    opening = _LINE_START.match(answer := answer.lstrip())
-    return opening is not None and opening[1].isupper() and _statement(answer).endswith(";")
+    opening = _LINE_START.match(answer.lstrip())
+    return bool(opening and opening[1].isupper()) and ";" in _LEXEME.findall(answer)
 
 
 def without_reasoning(text: str, strip: bool = True) -> str | None:
@@ -117,7 +119,7 @@ def _fenced_queries(text: str) -> Iterator[tuple[str, bool]]:
         body = body[tag.end() if tag else 0 :].strip()
         body = _json_field(body) or body
         # What a model labels as SQL goes to the guard even if it is misspelt, for the error to be repaired.
-        labelled = language not in ("", "json") and body and not _MARKER.search(body)
+        labelled = language not in ("", "json") and not (_NOTHING.fullmatch(body) or _MARKER.search(body))
         if labelled or _STATEMENT.match(body):
             yield body, index + 1 < len(blocks)
 
@@ -127,11 +129,12 @@ def _bare_query(text: str) -> str | None:
         sql = _statement(text[start.start(1) :])
         if start[1].lstrip("(")[:4].isupper():
             return sql.removesuffix("**").removesuffix(".")
-        if not sql.endswith((".", "?", "!", ":")):
+        # In other letter case the keyword may only open a sentence.
+        if not sql.partition("\n")[0].rstrip().endswith((".", "?", "!", ":")):
             return sql
     for code in _INLINE_CODE.finditer(text):
-        if _STATEMENT.match(code[1]):
-            return code[1].strip()
+        if _STATEMENT.match(quoted := code[1] or code[2]):
+            return quoted.strip()
     if mention := _MID_SENTENCE.search(text):
         sql = _statement(text[mention.start() :])
         if re.search(r"\sFROM\s", sql):

@@ -37,6 +37,8 @@ class HostedModel(ABC):
     def __post_init__(self) -> None:
         if self.api_key_env and not self.api_key_env.isidentifier():
             raise InputError("model.api_key_env takes the name of an environment variable, not the key.")
+        if self.timeout_s <= 0 or self.concurrency < 1:
+            raise InputError("Set model.timeout_s and model.concurrency above zero.")
         if self.base_url:
             public_address(self.base_url)
 

@@ -1,12 +1,14 @@
 """The line to one model: its connection, and the retries that turn calls into a reply or an outage."""
 
 import asyncio
+import itertools
 import random
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import astuple, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TypeVar
 
 from harness.core.errors import ModelOutage, ModelUnavailable
 from harness.core.reply import Reply, Request, Usage
@@ -24,6 +26,8 @@ from harness.models.protocol import (
 )
 from harness.models.spending import Budget, Spending
 from harness.models.throttle import Throttle
+
+T = TypeVar("T")
 
 _LONGEST_BACKOFF_S = 20.0
 _LONGEST_PAUSE_S = 300.0
@@ -49,6 +53,7 @@ class Line:
     @cached_property
     def connection(self) -> Connection:
         assert isinstance(self.model, HostedModel)
+        price(self.model, Usage())  # Loads the price list now, so that it adds to no call's latency.
         return self.model.connect()
 
     async def close(self) -> None:
@@ -57,27 +62,26 @@ class Line:
 
     async def ask(self, request: Request) -> Reply:
         """One reply, which carries the tokens and cost of any refusals before it."""
-        reply = await self._call_until_answered(request)
+        call = partial(self._call_in_turn, request)
+        reply = await self.retried(call)
         for _ in range(0 if self.traits.in_process else self._settings.second_chances):
             if reply.finish not in ("refused", "timeout"):
                 break
-            reply = _with_bill_of(reply, await self._call_until_answered(request))
+            reply = _with_bill_of(reply, await self.retried(call))
         return replace(reply, id=uuid.uuid4().hex)
 
-    async def _call_until_answered(self, request: Request) -> Reply:
-        tries = 0
+    async def retried(self, call: Callable[[], Awaitable[T]]) -> T:
+        tries = itertools.count(1)
         while True:
-            tries += 1
             try:
-                async with self._throttle.slot():
-                    reply = await self._paid_call(request)
+                outcome = await call()
             except TransientError as error:
-                await self.back_off(error, tries)
+                await self._back_off(error, next(tries))
             else:
                 self._reached, self._outages_in_a_row = True, 0
-                return reply
+                return outcome
 
-    async def back_off(self, error: TransientError, tries: int) -> None:
+    async def _back_off(self, error: TransientError, tries: int) -> None:
         """Wait before the next try, or raise if there is to be none."""
         where = f"{self.model.name} at {self.traits.endpoint}" if self.traits.endpoint else self.model.name
         self._reached |= not isinstance(error, Unreachable)
@@ -96,15 +100,17 @@ class Line:
         wait_s = min(_LONGEST_BACKOFF_S, self._settings.backoff_s * 2 ** min(tries - 1, 20))
         await asyncio.sleep(max(asked_s, wait_s * random.uniform(0.5, 1)))
 
-    async def _paid_call(self, request: Request) -> Reply:
-        when, message = self._last_outage
-        if self._outages_in_a_row >= _OUTAGES_BEFORE_REST and time.monotonic() - when < _REST_S:
-            # The endpoint is down: the rest of the run should not wait out its retries one by one.
-            raise ModelOutage(message)
-        if self._budget is None:
-            return await self._call(request)
+    async def _call_in_turn(self, request: Request) -> Reply:
+        async with self._throttle.slot():
+            when, message = self._last_outage
+            if self._outages_in_a_row >= _OUTAGES_BEFORE_REST and time.monotonic() - when < _REST_S:
+                # The endpoint is down: the rest of the run should not wait out its retries one by one.
+                raise ModelOutage(message)
+            return await (self._call_within(self._budget, request) if self._budget else self._call(request))
+
+    async def _call_within(self, budget: Budget, request: Request) -> Reply:
         held = worst_price(self.model, request)
-        await self._budget.hold(held)
+        await budget.hold(held)
         cost = None
         try:
             reply = await self._call(request)
@@ -114,7 +120,7 @@ class Line:
             cost = None if isinstance(error, ReplyLost) else 0.0
             raise
         finally:
-            self._budget.release(held, cost)
+            budget.release(held, cost)
 
     async def _call(self, request: Request) -> Reply:
         self._may_call()
@@ -125,10 +131,12 @@ class Line:
         sent_at = time.monotonic()
         self.sending.add(asyncio.current_task())
         try:
-            async with asyncio.timeout(request.timeout_s):
+            async with asyncio.timeout(request.timeout_s) as limit:
                 reply = await call
             self._throttle.speed_up()
-        except TimeoutError:
+        except TimeoutError as error:
+            if not limit.expired():
+                raise ReplyLost("the model's own client timed out") from error
             # A small server queues what it cannot serve, so fewer calls at once may be in time.
             self._throttle.slow_down(sent_at)
             reply = Reply("", "timeout")

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 import transformers
+from jinja2 import TemplateError
 
 from harness.core.errors import ModelUnavailable
 from harness.core.reply import Message
@@ -42,6 +43,8 @@ class Network:
         self.vocabulary_size: int = config.vocab_size
         ends = self._model.generation_config.eos_token_id
         self.ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
+        added = self.tokenizer.added_tokens_decoder.values()
+        self._controls = [token.content for token in added if token.special]
         self._heads = config.num_attention_heads
         size = getattr(config, "head_dim", None) or config.hidden_size // self._heads
         shared_heads = getattr(config, "num_key_value_heads", None) or self._heads
@@ -50,8 +53,13 @@ class Network:
         self.bytes_per_token = config.num_hidden_layers * 2 * shared_heads * size * embedding.element_size()
 
     def encode(self, messages: Sequence[Message]) -> list[int]:
-        chat = [vars(message) for message in messages]
-        text = self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
+        chat = [{"role": message.role, "content": self._as_text(message.content)} for message in messages]
+        options = {"add_generation_prompt": True, "enable_thinking": False, "tokenize": False}
+        try:
+            text = self.tokenizer.apply_chat_template(chat, **options)
+        except TemplateError:  # Some templates allow no system message.
+            opening = {"role": "user", "content": "\n\n".join(turn["content"] for turn in chat[:2])}
+            text = self.tokenizer.apply_chat_template([opening, *chat[2:]], **options)
         return self.tokenizer.encode(text, add_special_tokens=False)
 
     def decode(self, tokens: list[int]) -> str:
@@ -80,6 +88,12 @@ class Network:
         for leaf, tokens in feeds:
             leaf.tokens += tokens
         return output.logits[0].float().cpu()
+
+    def _as_text(self, content: str) -> str:
+        """A zero-width space keeps a question or cell that spells a control token from ending the turn."""
+        for control in self._controls:
+            content = content.replace(control, f"{control[0]}\u200b{control[1:]}")
+        return content
 
     def _place(self, device: str) -> None:
         if device == "auto":

@@ -9,6 +9,7 @@ from harness.models.protocol import Model, Prices, traits
 
 BATCH_RATE = 0.5
 """Applied here, because `genai-prices` silently gives the full price for the batch tier."""
+_FRAMING_TOKENS = 64
 
 
 def snapshot() -> str:
@@ -48,12 +49,8 @@ def worst_price(model: Model, request: Request) -> float:
     return max(plain, price(model, Usage(tokens, longest, cache_write_tokens=tokens)) or 0.0)
 
 
-_FRAMING_TOKENS = 64
-
-
 def _given_price(prices: Prices, usage: Usage) -> float:
-    if prices.input is None or prices.output is None:
-        raise InputError("Set both model.prices.input and model.prices.output, or neither.")
+    assert prices.input is not None and prices.output is not None
     read = prices.input if prices.cached_input is None else prices.cached_input
     write = prices.input if prices.cache_write is None else prices.cache_write
     fresh = usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens

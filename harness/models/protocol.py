@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
+from harness.core.errors import InputError
 from harness.core.hashing import digest, file_digest
 from harness.core.reply import Reply, Request
 
@@ -26,6 +27,11 @@ class Prices:
     output: float | None = None
     cached_input: float | None = None
     cache_write: float | None = None
+
+    def __post_init__(self) -> None:
+        given = [usd for usd in vars(self).values() if usd is not None]
+        if given and (self.input is None or self.output is None or min(given) < 0):
+            raise InputError("Set both model.prices.input and model.prices.output, to zero or more.")
 
 
 @dataclass(frozen=True)

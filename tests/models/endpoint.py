@@ -188,8 +188,9 @@ class Endpoint:
         return web.Response(body=self.files[request.match_info["id"]].encode())
 
     async def _create_batch(self, request):
+        order = await request.json()
         name = f"batch-{len(self.batches)}"
-        self.batches[name] = {**await request.json(), "id": name, "status": "in_progress", "polls": 0}
+        self.batches[name] = {**order, "id": name, "status": "in_progress", "polls": 0}
         if self.lose_batch_receipts:
             self.lose_batch_receipts -= 1
             request.transport.abort()

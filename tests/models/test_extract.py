@@ -1,0 +1,146 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.models.extract import answer_is_complete, extract_sql
+
+QUERIES = [
+    "SELECT 1",
+    "select name from pet",
+    "Select name From pet",
+    "SELECT `pet name`, `kg` FROM `pet`",
+    "SELECT name\nFROM pet\nWHERE kg > 1\n  AND name = 'it''s; fine';",
+    "WITH heavy AS (\n  SELECT * FROM pet\n)\n\nSELECT count(*) FROM heavy",
+    "SELECT\nName,\nAge\nFROM pet -- who's heavy?\nORDER BY kg DESC",
+    "SELECT name FROM pet\n\nUNION\n\nSELECT 'Note: this is text\n\nSo is this'",
+    "(SELECT 1) UNION (SELECT 2)",
+    "SELECT '```', '</think>', 'CANNOT_ANSWER' FROM pet",
+    "DELETE FROM pet",
+    "SELECT 1; DROP TABLE pet",
+]
+WRAPPINGS = [
+    "{}",
+    "\ufeff  {}\n",
+    "```sql\n{}\n```",
+    "```SQLite\n{}\n```",
+    "```\n{}\n```",
+    "```postgresql\n{}\n```\nThis selects what you want.",
+    "Here it is:\n\n````sql\n{}\n````",
+    "~~~sql\n{}\n~~~",
+    "```sql {}```",
+    "```{}```",
+    "```sql\n{}",
+    "{}\n```",
+    "<sql>{}</sql>",
+    "SQL: {}",
+    "**SQL:** {}",
+    "Select the pets first.\n\n{}\n\nThis counts the pets; that's all.",
+    "With this schema, the query is:\n{}\nThis query lists the pets.",
+    "{}\nExplanation: it reads the table.",
+    "<think>maybe SELECT 9;</think> {}",
+    "maybe\n```sql\nSELECT 9;\n```</think>\n{}",
+    "A draft:\n```sql\nSELECT 9\n```\nBetter:\n```sql\n{}\n```\nIt gives:\n```\n| a |\n```",
+    "```sql\n{}\n```\nIf there were no table I would say CANNOT_ANSWER.",
+    "```sql\n{}\n```\nThe result:\n```sql\nname\n----\nRex\n```",
+]
+
+
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_query_comes_out_of_any_wrapping_unchanged(wrapping, line_end):
+    for sql in QUERIES:
+        assert extract_sql(wrapping.format(sql).replace("\n", line_end)).sql == sql
+
+
+@pytest.mark.parametrize(
+    ("reply", "sql"),
+    [
+        ('{"sql": "SELECT \\"a\\"\\nFROM t"}', 'SELECT "a"\nFROM t'),
+        ('```json\n{"why": "select it", "SQL": "SELECT 1"}\n```', "SELECT 1"),
+        ("Use `SELECT name FROM pet` to list them.", "SELECT name FROM pet"),
+        ("The query is SELECT name FROM pet.", "SELECT name FROM pet"),
+        ("SELECT 1; -- done\nHope that helps!", "SELECT 1;"),
+        ("```sql\nSELEC 1\n```", "SELEC 1"),
+        ("```\n-- heaviest\nSELECT 1\n```", "-- heaviest\nSELECT 1"),
+        ('"SELECT name FROM pet"', "SELECT name FROM pet"),
+        ("SELECT COUNT(*) FROM pet\nThis returns the count.", "SELECT COUNT(*) FROM pet"),
+    ],
+)
+def test_other_forms(reply, sql):
+    assert extract_sql(reply).sql == sql
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "No column records colour, so I can't select it.",
+        "Select another table, please.",
+        "With no colour column, I cannot SELECT that.",
+        "Note: select one from the list.",
+        "<think>maybe SELECT 1;",
+        "```python\nprint(1)\n```",
+        "```sql\n```",
+        "```sql\n-- there is no such column\n```",
+    ],
+)
+def test_prose_is_neither_sql_nor_an_abstention(reply):
+    found = extract_sql(reply)
+    assert (found.sql, found.abstained) == (None, False)
+    assert found.reason
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        "{}",
+        "**{}",
+        "Sorry. {}",
+        "```sql\n{}\n```",
+        "```sql\n-- {}\n```",
+        '{{"sql": "{}"}}',
+        "{}\n```sql\nSELECT 1\n```",
+    ],
+)
+def test_the_marker_abstains(wrapping):
+    found = extract_sql(wrapping.format("CANNOT_ANSWER: no colour to SELECT FROM pet"))
+    assert (found.sql, found.abstained, found.reason) == (None, True, "no colour to SELECT FROM pet")
+
+
+@pytest.mark.parametrize(
+    ("text", "complete"),
+    [
+        ("```sql\nSELECT 1\n```", True),
+        ("SELECT 1;", True),
+        ("CANNOT_ANSWER: no colour\n", True),
+        ("CANNOT_ANSWER: no", False),
+        ("```sql\nSELECT 1", False),
+        ("SELECT 'a;", False),
+        ("SELECT 1 -- one;", False),
+        ("Select the pets;", False),
+        ("<think>```sql\nSELECT 1\n```", False),
+    ],
+)
+def test_when_writing_can_stop(text, complete):
+    assert answer_is_complete(text) is complete
+
+
+PIECES = [
+    *("```", "```sql\n", "`", "'", '"', "\n", "\n ", " ", ";", "(", ":", "/*", "--", "{", '{"a":', "*"),
+    *("<think>", "</think>", "SELECT ", "select a.\n", "with a ", "with a (", "update ", ";SELECT 1", "A"),
+    *("CANNOT_ANSWER", " `a", ": with [", "\n-- a", "<sql>", ";--", ";(", "; /*", "\ud800"),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join))
+def test_any_reply_gives_sql_or_a_reason(reply):
+    found = extract_sql(reply)
+    assert bool(found.sql) != bool(found.reason)
+    assert answer_is_complete(reply) in (True, False)
+
+
+@pytest.mark.parametrize("opening", ["", "SELECT "])
+def test_long_repetitive_replies_do_not_hang(opening):
+    for piece in PIECES:
+        reply = opening + piece * (50_000 // len(piece))
+        assert len(extract_sql(reply).sql or "") <= len(reply)
