@@ -13,7 +13,7 @@ _TAGS = "think|thinking|reasoning"
 # A tag that touches a quote or a wildcard is part of a string in the query.
 _REASONING = re.compile(rf"(?<!['%])<(/?)(?:{_TAGS})>(?!['%])", re.I)
 _MARKER = re.compile(rf"(?<!')\b{CANNOT_ANSWER}\b(?!')[*`: \t.-]*(.*)")
-_FENCE = re.compile(r"^[`~]{3,}+|(?<!')```(?![`'])|</?sql>", re.I | re.M)
+_FENCE = re.compile(r"^[`~]{3,}+|```(?![`'%])|</?sql>", re.I | re.M)
 _LANGUAGE = re.compile(r"[ \t]*+(?:(\w*sql\w*|duckdb|postgres|json)\b|([\w+-]++)[ \t]*+\n)", re.I)
 _INLINE_CODE = re.compile(r"""(?<!\S)(?:`([^`]++)`|"([^"]++)")""")
 

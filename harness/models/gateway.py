@@ -35,7 +35,7 @@ class Gateway:
     def __init__(
         self, folder: Path, settings: Spending | None = None, scope: str = "", account: str = ""
     ) -> None:
-        self._folder, self._settings, self._scope = folder, settings or Spending(), scope
+        self._folder, self._settings, self.scope = folder, settings or Spending(), scope
         self._account = account or uuid.uuid4().hex
         self._lines: dict[tuple[str, str], Line] = {}
         self._flights: dict[tuple[str, float | None], asyncio.Task[Reply]] = {}
@@ -69,7 +69,7 @@ class Gateway:
         if not getattr(model, "cacheable", True):
             return await model(request)
         line = self._line(model)
-        key = digest((self._scope, line.traits.endpoint, request_key(model, request)))
+        key = digest((self.scope, line.traits.endpoint, request_key(model, request)))
         if reply := self._stored(key, line, request):
             return reply
         if self._settings.batch != "never" and isinstance(model, HostedModel):
