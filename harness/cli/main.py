@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from harness.cli.messages import show_messages
 from harness.core.errors import HarnessError
 
 # Each is the `command` of the module with its name, imported only when called, so that help is instant.
@@ -39,6 +40,7 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        show_messages()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from harness.core.hashing import digest
+
 Row = tuple[Any, ...]
 Status = Literal["ok", "refused", "error", "timeout", "abstained", "no_query"]
 
@@ -29,3 +31,7 @@ class Result:
     def repairable(self) -> bool:
         """Whether another query could do better."""
         return not self.ok and self.code not in ("connection", "permission")
+
+    def digest(self) -> str:
+        """Names the rows, in any order."""
+        return digest(sorted(map(repr, self.rows)))[:16]

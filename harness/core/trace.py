@@ -8,6 +8,7 @@ from harness.core.graph import Graph
 from harness.core.reply import Reply
 from harness.core.result import Status
 
+Check = Literal["extract", "guard", "review", "execute"]
 FailureStage = Literal[
     "intent_parsing", "schema_linking", "retrieval", "assembly", "execution", "unattributed"
 ]
@@ -27,7 +28,7 @@ class Attempt:
 
     sql: str | None
     status: Status
-    check: Literal["extract", "guard", "review", "execute"]
+    check: Check
     """The last check that the draft reached."""
     code: str | None = None
     reason: str | None = None

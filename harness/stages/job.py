@@ -14,8 +14,7 @@ from harness.core.reply import Reply, Request
 from harness.core.schema import Schema
 from harness.core.trace import Attempt, Call, Intent
 from harness.database.authority import DatabaseAuthority
-from harness.models.gateway import request_key
-from harness.models.protocol import Model
+from harness.models.protocol import Model, request_key
 
 T = TypeVar("T")
 
@@ -55,6 +54,7 @@ class Job:
     intent: Intent | None = None
     retrieval: Retrieval = field(default_factory=Retrieval)
     drafts: list[Attempt] = field(default_factory=list)
+    escalated: bool | None = None
     calls: list[Call] = field(default_factory=list)
     stage_ms: dict[str, float] = field(default_factory=dict)
     _stage: str = ""

@@ -1,7 +1,7 @@
 """A run's folder: its four files, and how to find one."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +25,11 @@ OUTPUTS, EXPERIMENTS = Path("outputs"), Path("experiments")
 
 class _Versioned(msgspec.Struct):
     format: int = FORMAT
+
+
+class _Key(msgspec.Struct):
+    id: str
+    repeat: int = 0
 
 
 @dataclass(frozen=True)
@@ -62,8 +67,12 @@ class Run:
     def finished(self) -> bool:
         return (self.folder / SUMMARY).is_file()
 
+    def prompt(self, key: str) -> Path:
+        """The run's own copy of the prompt under a config key."""
+        return self.folder / "prompts" / Path(f"{key}.txt").name
+
     def traces(self) -> Iterator[Trace]:
-        """Every whole trace, in the order of finishing. A torn last line is not one."""
+        """Every whole trace. A torn last line is not one."""
         path = self.folder / TRACES
         if not path.exists():
             return
@@ -87,11 +96,26 @@ class Run:
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
 
             def append(trace: Trace) -> None:
-                file.write(msgspec.json.encode(trace) + b"\n")
+                file.write(_line(trace))
                 file.flush()
 
             yield append
             os.fsync(file.fileno())
+
+    def write_traces(self, traces: Iterable[Trace]) -> None:
+        write_whole(self.folder / TRACES, map(_line, traces))
+
+    def sort_traces(self, positions: Mapping[str, int]) -> None:
+        """Put the traces in the dataset's order, holding only their offsets in memory."""
+        with (self.folder / TRACES).open("rb") as file:
+            places, offset = [], 0
+            for line in file:
+                if line.strip():
+                    key = msgspec.json.decode(line, type=_Key)
+                    places.append((positions[key.id], key.repeat, offset, len(line)))
+                offset += len(line)
+            lines = (os.pread(file.fileno(), size, start) for *_, start, size in sorted(places))
+            write_whole(self.folder / TRACES, lines)
 
     def finish(self, summary: Summary) -> None:
         write_whole(self.folder / SUMMARY, _pretty(summary))
@@ -123,6 +147,10 @@ def _hash_of(run: Run) -> str:
     """From the folder's name, `ARM.HASH.RUN` or `HASH`, so that one damaged run hides no other."""
     parts = run.folder.name.split(".")
     return parts[-2] if len(parts) > 2 else parts[0]
+
+
+def _line(trace: Trace) -> bytes:
+    return msgspec.json.encode(trace) + b"\n"
 
 
 def _pretty(record: object) -> bytes:

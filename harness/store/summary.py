@@ -116,7 +116,7 @@ class Tally:
         for stage, ms in trace.stage_ms.items():
             self._stage_ms[stage] += ms
         for reply in (call.reply for call in trace.calls):
-            self._counts.update(calls=1, cached=reply.cached)
+            self._counts.update(calls=1, cached=int(reply.cached))
             if reply.usage:
                 self._counts.update(input=reply.usage.input_tokens, output=reply.usage.output_tokens)
                 self._reporters.add(reply.usage.reported_by)

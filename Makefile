@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ARMS := direct,full,no_graph,no_retrieval,assembler_swap,distilled
+
+.PHONY: run ui test lint bench reproduce setup
+
+# Sweep the arms over a sample of the demo suite, with the embedded model.
+run: setup
+	$(BIN)/sqlharness run -m arm=$(ARMS) dataset.limit=12
+	@echo "From this folder, that is: make ui"
+
+ui: setup
+	$(BIN)/sqlharness ui
+
+test: setup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# See docs/performance.md for the paths that it takes.
+bench: setup
+	$(BIN)/python -m benchmarks
+
+# Every published arm. Those on BIRD and Spider need the data: see docs/reproduction.md.
+reproduce: setup
+	SQLHARNESS_REPRODUCE_ALL=1 $(BIN)/pytest tests/test_experiments.py
+
+setup: .venv/.installed
+
+# torch goes first and alone, so that nothing else picks its build.
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt torch
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@

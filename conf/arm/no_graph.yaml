@@ -1,0 +1,6 @@
+# @package _global_
+# Fragments found by the question's text, with no graph.
+defaults:
+  - override /parser: none
+  - override /retriever: dense
+  - override /assembler: model

@@ -1,0 +1,3 @@
+_target_: harness.stages.assemble.ModelAssembler
+model: {}
+prompt: pkg://prompts/assemble.j2

@@ -1,0 +1,3 @@
+_target_: harness.runs.cluster.Dask
+address: ???
+chunk: 16

@@ -1,0 +1,2 @@
+_target_: harness.runs.replay.Replay
+path: ???

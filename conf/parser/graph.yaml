@@ -1,0 +1,5 @@
+_target_: harness.stages.parse.GraphParser
+model: {}
+prompt: pkg://prompts/parse.j2
+timeout_s: 120
+corrections: 1

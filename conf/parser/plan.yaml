@@ -1,0 +1,4 @@
+_target_: harness.stages.parse.PlanParser
+model: {}
+prompt: pkg://prompts/plan.j2
+timeout_s: 120

@@ -1,0 +1,3 @@
+_target_: harness.stages.review.ModelReviewer
+model: {}
+prompt: pkg://prompts/review.j2

@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.cli.database import database_options, print_result, print_warnings
+from harness.cli.options import config_dir_option, overrides_argument
+from harness.cli.output import json_option, note, printable
+
+if TYPE_CHECKING:
+    from harness.database.authority import DatabaseAuthority
+
+
+@click.command()
+@click.argument("question")
+@overrides_argument
+@database_options
+@click.option("--evidence", default="", help="What this question's terms mean in the database.")
+@config_dir_option
+@json_option
+def command(
+    question: str,
+    overrides: tuple[str, ...],
+    authority: "DatabaseAuthority",
+    evidence: str,
+    config_dir: Path | None,
+    as_json: bool,
+) -> None:
+    """Answer QUESTION on a database, through the stages that `run` measures.
+
+    With OPENAI_API_KEY set it asks that API. With no key and no model= it uses the distilled parser, and
+    runs its query only when it is confident.
+
+    \b
+    Example:
+      sqlharness ask "How many orders were cancelled?" --db shop.sqlite
+    """
+    from harness.runs.ask import ask
+
+    answer = ask(question, authority, *overrides, evidence=evidence, config_dir=config_dir)
+    print_warnings(authority)
+    if answer.sql and not as_json:
+        note("\n".join(map(printable, answer.sql.splitlines())) + "\n")
+    print_result(answer, as_json)

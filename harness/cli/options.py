@@ -1,0 +1,18 @@
+"""Options of the commands that compose a config."""
+
+from pathlib import Path
+
+import click
+
+overrides_argument = click.argument("overrides", nargs=-1)
+multirun_option = click.option("-m", "--multirun", is_flag=True, help="Sweep every comma-separated list.")
+config_dir_option = click.option(
+    "--config-dir",
+    "-cd",
+    envvar="SQLHARNESS_CONFIG_DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of your own arms, configs and components.",
+)
+config_name_option = click.option(
+    "--config-name", "-cn", default="config", help="A primary config in that folder, in place of ours."
+)

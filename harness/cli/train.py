@@ -1,0 +1,11 @@
+from harness.cli.jobs import job_command
+
+command = job_command(
+    "train",
+    """Train WHAT: catalog, ranker, parser or confidence, or sample a teacher.
+
+    \b
+    Example:
+      sqlharness train catalog data=[data/spider/train_spider.json]
+    """,
+)

@@ -1,0 +1,84 @@
+"""One question on a real database, through the same pipeline that `run` measures."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harness.core.errors import InputError
+from harness.core.example import Question
+from harness.core.result import Result
+from harness.core.trace import Attempt
+from harness.database.authority import DatabaseAuthority
+from harness.datasets.text import MAX_FIELD_CHARACTERS
+from harness.models.gateway import Gateway
+from harness.runs.blocking import wait_for
+from harness.runs.compose import Composer
+from harness.runs.config import Config, read_config
+from harness.stages.job import Job
+
+
+@dataclass(frozen=True)
+class Answer(Result):
+    """A result, and the way to it."""
+
+    tables: tuple[str, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    stop_reason: str = ""
+    confidence: float | None = None
+    model_calls: int = 0
+
+
+def ask(
+    question: str,
+    db: str | Path | DatabaseAuthority,
+    *overrides: str,
+    evidence: str = "",
+    config_dir: str | Path | None = None,
+) -> Answer:
+    """Answer a question. An authority as `db` brings limits and allow lists, and keeps its schema."""
+    if len(question) + len(evidence) > MAX_FIELD_CHARACTERS:
+        raise InputError(
+            f"The question is over the limit of {MAX_FIELD_CHARACTERS:,} characters. Shorten it."
+        )
+    config = _config(tuple(overrides), Path(config_dir) if config_dir else None)
+    if isinstance(db, DatabaseAuthority):
+        if any(text.lstrip("+").startswith("limits.") for text in overrides):
+            raise InputError("Set limits on the database instead: --timeout and --max-rows, or `Limits`.")
+        return wait_for(_answer(Question(question, evidence), db, config))
+    with DatabaseAuthority(db, config.limits) as authority:
+        return wait_for(_answer(Question(question, evidence), authority, config))
+
+
+def _config(overrides: Sequence[str], config_dir: Path | None) -> Config:
+    composer = Composer("ask", config_dir)
+    given = composer.expand(overrides)[0]
+    keys = {text.lstrip("+").partition("=")[0] for text in given}
+    has_key = bool(os.environ.get("OPENAI_API_KEY"))
+    defaults = {}
+    if not any(key.partition(".")[0] in ("arm", "model", "experiment") for key in keys) and not has_key:
+        defaults["arm"] = "distilled"
+    elif has_key or "model.base_url" in keys:
+        defaults["model"] = "chat" if "model.base_url" in keys else "openai"
+    chosen = [f"{key}={value}" for key, value in defaults.items() if key not in keys]
+    config = read_config(composer.compose([*chosen, *given]))
+    if "reviewer" not in keys and all(stage == "reviewer" for stage, _ in config.models()):
+        return replace(config, pipeline=replace(config.pipeline, reviewer=None))
+    return config
+
+
+async def _answer(question: Question, authority: DatabaseAuthority, config: Config) -> Answer:
+    # Replies about a real database quote its values, so they are not kept.
+    with TemporaryDirectory() as scratch:
+        async with Gateway(Path(scratch), config.spending) as gateway:
+            job = Job(question, authority, authority.schema(), gateway)
+            outcome = await config.pipeline(job)
+    return Answer(
+        **{part.name: getattr(outcome.result, part.name) for part in fields(Result)},
+        tables=job.schema.names,
+        attempts=tuple(job.drafts),
+        stop_reason=outcome.stop_reason,
+        confidence=job.intent.confidence if job.intent else None,
+        model_calls=len(job.calls),
+    )

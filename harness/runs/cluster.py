@@ -1,0 +1,122 @@
+"""`executor=dask`: the same examiner, on the workers of a Dask cluster."""
+
+import asyncio
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from annotated_types import Ge
+
+from harness.core.errors import InputError, Suspended
+from harness.core.hashing import digest
+from harness.core.trace import Trace
+from harness.models.gateway import Gateway
+from harness.runs.build import as_text
+from harness.runs.config import read_config
+from harness.runs.examiner import Examiner
+from harness.runs.executor import Done, Local, Task
+from harness.runs.fingerprint import take_fingerprint
+from harness.stages.job import Replies
+from harness.store.fingerprint import Fingerprint
+
+Outcomes = list[tuple[Task, Trace | Suspended]]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a worker needs to build this run's examiner for itself."""
+
+    config: dict[str, Any]
+    fingerprint: Fingerprint
+    scope: str
+
+
+@dataclass(frozen=True)
+class Dask:
+    address: str
+    chunk: Annotated[int, Ge(1)] = 16
+    """Examples in one Dask task. A lost worker's chunks go to another."""
+
+    async def __call__(self, examiner: Examiner, replies: Replies, tasks: Sequence[Task], done: Done) -> None:
+        try:
+            from distributed import Client, KilledWorker, as_completed
+        except ImportError:
+            raise InputError('executor=dask needs an extra. Install it with: pip install ".[dask]"') from None
+        order = _order(examiner, replies)
+        async with Client(self.address, asynchronous=True, set_as_default=False, timeout=15) as client:
+            chunks = (tasks[start : start + self.chunk] for start in range(0, len(tasks), self.chunk))
+            futures = {client.submit(answer, order, Chunk(chunk), pure=False): chunk for chunk in chunks}
+            async for future in as_completed(futures, loop=client.loop):
+                chunk = futures.pop(future)
+                try:
+                    outcomes = await future
+                except KilledWorker:
+                    outcomes = [
+                        (task, Suspended("Its workers kept dying. See their logs.")) for task in chunk
+                    ]
+                for task, outcome in outcomes:
+                    done(task, outcome)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Wrapped, since Dask would read a bare list of tuples as a graph of its own."""
+
+    tasks: Sequence[Task]
+
+
+def _order(examiner: Examiner, replies: Replies) -> Order:
+    config = examiner.config
+    if (
+        not isinstance(replies, Gateway)
+        or config.spending.budget_usd is not None
+        or config.spending.batch != "never"
+    ):
+        raise InputError("Budgets, batches and reproduction need one process. Use executor=local.")
+    source = config.dataset
+    if source.databases and "://" not in source.databases:
+        source = replace(source, databases=str(Path(source.databases).absolute()))
+    plain = replace(config, dataset=source, executor=Local()).described()
+    return Order(_absolute(plain), take_fingerprint(config, examiner.dataset), replies.scope)
+
+
+def _absolute(node: Any) -> Any:
+    """A worker has another working directory, and its own copy of the shipped files."""
+    if isinstance(node, Mapping):
+        return {name: _absolute(item) for name, item in node.items()}
+    return as_text(node.absolute()) if isinstance(node, Path) else node
+
+
+def answer(order: Order, chunk: Chunk) -> Outcomes:
+    """Runs on a worker."""
+    examiner, outcomes = _examiner(order), Outcomes()
+    config = examiner.config
+
+    async def work() -> None:
+        async with Gateway(config.output_dir / "cache", config.spending, order.scope) as gateway:
+            await config.executor(examiner, gateway, chunk.tasks, lambda *outcome: outcomes.append(outcome))
+
+    asyncio.run(work())
+    return outcomes
+
+
+_current: dict[str, Examiner] = {}
+_building = threading.Lock()
+
+
+def _examiner(order: Order) -> Examiner:
+    key = digest(order)
+    with _building:
+        if key not in _current:
+            config = read_config(order.config)
+            dataset = config.dataset.load()
+            differences = take_fingerprint(config, dataset).differences(order.fingerprint)
+            if differences:
+                raise InputError(
+                    f"A worker differs from this machine in {', '.join(differences)}. Update it."
+                )
+            _current.clear()
+            _current[key] = Examiner(config, dataset)
+        return _current[key]

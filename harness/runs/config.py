@@ -1,0 +1,106 @@
+"""The typed form of a run's config."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+from annotated_types import Ge
+
+from harness.core.errors import InputError
+from harness.database.settings import Limits
+from harness.datasets.source import DatasetSource
+from harness.models.protocol import Model
+from harness.models.spending import Spending
+from harness.reports.tracking import Tracking
+from harness.runs.build import TARGET, build, check_keys, components, describe
+from harness.runs.executor import Executor, Local
+from harness.scoring.scorer import Scorer
+from harness.stages.assemble import Compiler, replays
+from harness.stages.pipeline import Pipeline
+from harness.store.run import OUTPUTS
+
+PIPELINE_KEYS = [option.name for option in fields(Pipeline)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    arm: str
+    pipeline: Pipeline
+    """In YAML its keys stand at the top level."""
+    dataset: DatasetSource
+    scorer: Scorer
+    limits: Limits
+    repeats: Annotated[int, Ge(1)] = 1
+    model: Model | None = field(default=None, compare=False)
+    """What a stage with no model of its own uses. It counts only through those stages."""
+    fresh: bool = field(default=False, compare=False)
+    output_dir: Path = field(default=OUTPUTS, compare=False)
+    executor: Executor = field(default=Local(), compare=False)
+    spending: Spending = field(default=Spending(), compare=False)
+    tracking: Tracking = field(default=Tracking(), compare=False)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w.+ -]*", self.arm):
+            raise InputError(
+                f"The arm's name, {self.arm!r}, goes into a folder name. Use letters, digits and _."
+            )
+        if isinstance(self.pipeline.assembler, Compiler) and self.pipeline.parser is None:
+            raise InputError("The compiler needs a graph. Add parser=graph or parser=distilled.")
+        if any(
+            replays(model) and key != "assembler" and "reviewer" not in key for key, model in self.models()
+        ):
+            raise InputError(
+                "A predictions file holds SQL, so it cannot parse. Use arm=direct, or set parser.model."
+            )
+
+    def models(self) -> Iterator[tuple[str, Model]]:
+        """Each stage that asks a model, with that model."""
+        for key, component in components(self.pipeline):
+            if key.endswith(".model"):
+                yield key.removesuffix(".model"), component
+
+    def described(self, operational: bool = True) -> dict[str, Any]:
+        """The plain config that `read_config` turns into this one."""
+        plain = describe(self, operational)
+        plain = {"arm": self.arm} | plain.pop("pipeline") | plain
+        del plain[TARGET]
+        return plain
+
+
+def read_config(plain: Mapping[str, Any], sweep: bool = False) -> Config:
+    """Validate a composed config. In a sweep, a stage's options pass over the arms that lack the stage."""
+    own_keys = [option.name for option in fields(Config) if option.name != "pipeline"]
+    check_keys(plain, own_keys + PIPELINE_KEYS)
+    if isinstance(plain.get("arm"), Mapping):
+        raise InputError("An arm's file must start with the line `# @package _global_`. Add it.")
+    if not sweep:
+        _refuse_unused_options(plain)
+    plain = with_models(plain)
+    pipeline = build({key: plain[key] for key in PIPELINE_KEYS if key in plain}, Pipeline)
+    return build({key: plain[key] for key in own_keys if key in plain} | {"pipeline": pipeline}, Config)
+
+
+def with_models(plain: Mapping[str, Any]) -> dict[str, Any]:
+    """Give each stage the top-level model, changed by any options that the stage sets for itself."""
+    options = plain.get("model") or {}
+    shared = build(options, key="model") if options else None
+
+    def fill(node: Any, key: str) -> Any:
+        if not isinstance(node, Mapping):
+            return node
+        if key == "model" and TARGET not in node:
+            return {**options, **node} if node else shared
+        return {name: fill(item, name) for name, item in node.items()}
+
+    return {key: shared if key == "model" else fill(node, key) for key, node in plain.items()}
+
+
+def _refuse_unused_options(plain: Mapping[str, Any]) -> None:
+    for stage, node in plain.items():
+        if isinstance(node, Mapping) and node.get(TARGET, "") is None and len(node) > 1:
+            option = next(name for name in node if name != TARGET)
+            raise InputError(
+                f"{stage}.{option} is set, but this arm has no {stage}. Choose one with {stage}=..."
+            )

@@ -1,0 +1,91 @@
+"""The only components that read gold SQL. A run with any of them is marked as an oracle run."""
+
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from harness.core.errors import InputError
+from harness.core.fragment import Retrieved
+from harness.core.schema import Schema
+from harness.core.trace import Intent
+from harness.database.parsing import parse_query
+from harness.datasets.dataset import Dataset
+from harness.intent.lift import Lifted, Unliftable, lift
+from harness.intent.pieces import pieces
+from harness.stages.job import Job, Retrieval
+from harness.stages.protocols import Draft
+
+UNANSWERABLE = "The database cannot answer this question."
+
+
+@dataclass(frozen=True)
+class Oracle:
+    _gold: dict[str, str | None] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def bind(self, dataset: Dataset) -> None:
+        self._gold.update((example.id, next(iter(example.gold), None)) for example in dataset.examples)
+
+    def sql(self, job: Job) -> str | None:
+        if job.question.id not in self._gold:
+            raise InputError("An oracle reads a dataset's gold SQL. Use it with `run`.")
+        return self._gold[job.question.id]
+
+    def lifted(self, job: Job) -> Lifted:
+        sql = self.sql(job)
+        if sql is None:
+            raise Unliftable(UNANSWERABLE)
+        return lift(sql, job.schema, job.question)
+
+
+@dataclass(frozen=True)
+class OracleLinker(Oracle):
+    """Exactly the tables that the gold reads."""
+
+    async def __call__(self, job: Job) -> Schema:
+        sql = self.sql(job)
+        return job.schema.only(tables_read(sql, job.schema)) if sql else job.schema
+
+
+@dataclass(frozen=True)
+class OracleParser(Oracle):
+    async def __call__(self, job: Job) -> Intent:
+        try:
+            return Intent(graph=self.lifted(job).graph)
+        except Unliftable as error:
+            return Intent(problem=f"The gold cannot be lifted: {error}")
+
+
+@dataclass(frozen=True)
+class OracleRetriever(Oracle):
+    """The gold's own fragments. For a graph other than the gold's, those of the same kind as each piece."""
+
+    async def __call__(self, job: Job) -> Retrieval:
+        try:
+            lifted = self.lifted(job)
+        except Unliftable:
+            return Retrieval()
+        if job.graph == lifted.graph:
+            return Retrieval(tuple(Retrieved(node, (found,)) for node, found in lifted.fragments.items()))
+        gold = tuple(dict.fromkeys(lifted.fragments.values()))
+        if job.graph is None:
+            return Retrieval((Retrieved("", gold),))
+        return Retrieval(
+            tuple(
+                Retrieved(piece.node, tuple(found for found in gold if found.kind == piece.kind))
+                for piece in pieces(job.graph, job.schema)
+            )
+        )
+
+
+@dataclass(frozen=True)
+class OracleAssembler(Oracle):
+    async def __call__(self, job: Job) -> Draft:
+        sql = self.sql(job)
+        return Draft(sql, final=True) if sql else Draft(None, "abstained", UNANSWERABLE, abstained=True)
+
+
+def tables_read(sql: str, schema: Schema) -> set[str]:
+    tree = parse_query(sql, schema.dialect)
+    named = tree.find_all(exp.Table) if tree else ()
+    found = (schema.table(f"{one.db}.{one.name}") or schema.table(one.name) for one in named)
+    return {table.name for table in found if table}

@@ -1,0 +1,66 @@
+"""What is checked and said before the first model call: the gold audit, the estimate, and what changed."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from harness.core.errors import InputError
+from harness.runs.estimate import Estimate, estimate
+from harness.runs.examiner import Examiner
+from harness.runs.plan import Plan
+from harness.scoring.flags import Flag
+from harness.store.fingerprint import Fingerprint
+from harness.store.run import list_runs
+
+MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Preflight:
+    label: str
+    config_hash: str
+    n: int
+    skipped: int
+    flags: Mapping[str, tuple[Flag, ...]]
+    """The gold audit's findings, by example id."""
+    estimate: Estimate
+    changed: list[str]
+    """The parts of the fingerprint that differ from this arm's last run."""
+    fingerprint: Fingerprint
+
+    def lines(self) -> Iterator[str]:
+        skipped = f", {self.skipped} skipped for want of a database" if self.skipped else ""
+        yield f"{self.label} ({self.config_hash}): {self.n} examples{skipped}; {self.estimate}"
+        if self.changed:
+            more = len(self.changed) - MOST_NAMED
+            named = ", ".join(self.changed[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+            yield f"  A new run. Changed since the last one: {named}"
+        if self.flags:
+            codes = Counter(flag.code for flags in self.flags.values() for flag in flags)
+            yield "  Gold audit: " + ", ".join(f"{count} {code}" for code, count in codes.most_common())
+
+
+async def preflight(plan: Plan, examiner: Examiner) -> Preflight:
+    flags = examiner.judge.audit(plan.dataset.examples)
+    return Preflight(
+        label=plan.label,
+        config_hash=plan.fingerprint.config_hash,
+        n=len(plan.dataset.examples),
+        skipped=plan.dataset.skipped,
+        flags={id: found for id, found in flags.items() if found},
+        estimate=await estimate(examiner),
+        changed=_changed(plan),
+        fingerprint=plan.fingerprint,
+    )
+
+
+def _changed(plan: Plan) -> list[str]:
+    prefix = f"{plan.config.arm}."
+    earlier = [run for run in list_runs(plan.config.output_dir) if run.folder.name.startswith(prefix)]
+    if not earlier or plan.run in earlier:
+        return []
+    same_arm = [run for run in earlier if plan.fingerprint.config_hash in run.folder.name]
+    try:
+        return plan.fingerprint.differences((same_arm or earlier)[-1].fingerprint)
+    except InputError:
+        return []

@@ -1,0 +1,103 @@
+"""Assemblers: a model, a vote among a model's drafts, and the compiler."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from harness.core.errors import InputError
+from harness.core.reply import Request
+from harness.intent.compiler import Uncompilable, compile_graph
+from harness.intent.contract import render
+from harness.models.extract import CANNOT_ANSWER, extract_sql
+from harness.models.protocol import Model
+from harness.stages.job import Job
+from harness.stages.parse import unfinished
+from harness.stages.prompts import messages
+from harness.stages.protocols import Draft
+
+
+def replays(model: Model) -> bool:
+    """Whether replies are stored predictions: bare SQL, and the same however often they are asked for."""
+    return getattr(model, "replays", False)
+
+
+@dataclass(frozen=True)
+class ModelAssembler:
+    """Shows a model the schema, and whatever graph, plan, fragments and examples its arm supplies."""
+
+    model: Model
+    prompt: Path
+
+    async def __call__(self, job: Job) -> Draft:
+        return await self._draft(job, self._request(job))
+
+    def _request(self, job: Job) -> Request:
+        prompt = messages(
+            self.prompt,
+            job,
+            marker=CANNOT_ANSWER,
+            graph=render(job.graph) if job.graph else None,
+            plan=job.intent.plan if job.intent else None,
+            fragments=[found for found in job.retrieval.fragments if found.fragments],
+            demonstrations=job.retrieval.demonstrations,
+            drafts=tuple(job.drafts),
+        )
+        return Request(prompt, sample=job.sample)
+
+    async def _draft(self, job: Job, request: Request) -> Draft:
+        reply = await job.ask(self.model, request)
+        if reply.finish != "complete":
+            return Draft(None, reply.finish, unfinished(reply), final=True)
+        final = replays(self.model)
+        if final and reply.text not in ("", CANNOT_ANSWER):
+            return Draft(reply.text, final=final)
+        found = extract_sql(reply.text)
+        if found.sql:
+            return Draft(found.sql)
+        return Draft(None, "abstained" if found.abstained else "no_sql", found.reason, found.abstained, final)
+
+
+@dataclass(frozen=True)
+class Vote(ModelAssembler):
+    """Self-consistency: several drafts, of which the first with the commonest result wins."""
+
+    samples: int = 5
+    temperature: float | None = 0.7
+
+    async def __call__(self, job: Job) -> Draft:
+        request = replace(self._request(job), temperature=self.temperature)
+        first = job.sample * self.samples
+        drafts = [await self._draft(job, replace(request, sample=first + i)) for i in range(self.samples)]
+        ballots = {draft: await self._ballot(job, draft) for draft in dict.fromkeys(drafts)}
+        votes = Counter(ballots[draft] for draft in drafts if ballots[draft])
+        return max(drafts, key=lambda draft: votes[ballots[draft]])
+
+    async def _ballot(self, job: Job, draft: Draft) -> str | None:
+        """What a draft votes for. One that fails has no vote."""
+        if draft.sql is None:
+            return CANNOT_ANSWER if draft.abstained else None
+        result = await job.in_thread(partial(job.authority.execute, draft.sql, job.schema.names))
+        return result.digest() if result.ok else None
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """Graph and fragments to SQL, with no model. Each call offers the best candidate not yet tried."""
+
+    values: int = 2000
+    """How many of a column's values to read, to spell a literal as the database does."""
+
+    async def __call__(self, job: Job) -> Draft:
+        return await job.in_thread(partial(self._next, job))
+
+    def _next(self, job: Job) -> Draft:
+        if job.graph is None:
+            raise InputError("The compiler needs a graph. Add parser=graph or parser=distilled.")
+        tried = {draft.sql for draft in job.drafts}
+        values = partial(job.authority.values, limit=self.values) if self.values else None
+        try:
+            candidates = compile_graph(job.graph, job.retrieval.fragments, job.schema, values)
+            return Draft(next(sql for sql in candidates if sql not in tried))
+        except (Uncompilable, StopIteration) as error:
+            return Draft(None, "no_candidate", str(error) or "Every candidate failed.", final=True)

@@ -1,0 +1,75 @@
+"""Template files to requests. Users' and models' text is only ever a variable, never template source."""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+
+from jinja2 import StrictUndefined, Template, TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from harness.core.errors import InputError
+from harness.core.files import read_text
+from harness.core.reply import Message
+from harness.core.schema import ENGINE_NAMES, Schema
+from harness.stages.job import Job
+
+MAX_NOTE = 200
+"""The most characters of a description or sample value that a prompt shows."""
+
+
+def context(template: Path, schema: Schema, hints: Path | None) -> str:
+    """The first message of every request on this schema."""
+    return _context(_template(template), template, schema, _read(hints).strip() if hints else "")
+
+
+def messages(template: Path, job: Job, **variables: object) -> tuple[Message, ...]:
+    variables |= {"question": job.question, "engine": ENGINE_NAMES[job.schema.dialect]}
+    return Message("system", job.context), Message("user", _render(_template(template), template, variables))
+
+
+@lru_cache(maxsize=256)
+def _context(template: Template, path: Path, schema: Schema, hints: str) -> str:
+    return _render(template, path, {"schema": schema, "engine": ENGINE_NAMES[schema.dialect], "hints": hints})
+
+
+def _render(template: Template, path: Path, variables: dict[str, object]) -> str:
+    try:
+        return template.render(variables).strip()
+    except TemplateError as error:
+        raise InputError(f"{error}. This prompt can use: {', '.join(variables)}.", path) from error
+
+
+def _template(path: Path) -> Template:
+    try:
+        return _compile(_read(path))
+    except TemplateError as error:
+        raise InputError(f"{error}. Fix the template.", path, getattr(error, "lineno", None)) from error
+
+
+def _read(path: Path) -> str:
+    return _read_version(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=64)
+def _read_version(path: Path, _modified: int) -> str:
+    return read_text(path)
+
+
+@cache
+def _compile(source: str) -> Template:
+    # Sandboxed, since a published run brings its own prompts.
+    jinja = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True)
+    jinja.filters.update(line=_line, name=_name, literal=_literal)
+    return jinja.from_string(source)
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())[:MAX_NOTE]
+
+
+def _name(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z_]\w*", name) else '"' + name.replace('"', '""') + '"'
+
+
+def _literal(value: str | int | float) -> str:
+    return "'" + _line(value).replace("'", "''") + "'" if isinstance(value, str) else str(value)

@@ -1,0 +1,120 @@
+import json
+
+import pytest
+
+import harness
+from tests.models.endpoint import Raw
+from tests.runs.pets import EXPECTED, asked_kg, gold, reply, verdicts
+
+LEXICAL = "retriever=lexical"
+
+
+def test_arms_pay_once_for_a_shared_graph_and_each_reports_it(pets, endpoint):
+    runs = harness.run("arm=full,no_retrieval,assembler_swap", *pets.words)
+    assert sum(bool(call.schema) for call in endpoint.calls) == pets.n
+    assert [run.summary.model_calls for run in runs] == [16, 16, 8]
+    assert [run.summary.cached_calls for run in runs] == [0, 8, 8]
+    for run in runs:
+        assert verdicts(run) == EXPECTED
+        assert run.summary.failures == {"intent_parsing": 1}
+        assert run.summary.cost_per_correct_usd == pytest.approx(run.summary.cost_usd / 7)
+    assert len({round(run.summary.stage_ms["parse"]) > 0 for run in runs}) == 1
+
+
+def test_a_run_leaves_its_files_and_prints_a_table(cli, pets):
+    done = cli("run", *pets.words)
+    (run,) = pets.runs()
+    assert done.exit_code == 0 and "7/8" in done.stdout and "sqlharness ui" in done.stdout
+    assert run.config["model"]["base_url"] == pets.url
+    for export in ("predictions.bird.json", "predictions.spider.txt"):
+        scored = cli("score", pets.cases, run.folder / export, "--databases", pets.db, "--json")
+        assert json.loads(scored.stdout)[0]["verdicts"] == [correct for _, correct in EXPECTED]
+
+
+def test_gold_reaches_no_prompt(pets, endpoint):
+    harness.run("arm=direct,full,free_plan", LEXICAL, "reviewer=model", *pets.words)
+    assert endpoint.calls and not any("COUNT(name) FROM pet" in call.prompt for call in endpoint.calls)
+
+
+def test_an_unknown_cost_is_null(pets):
+    (run,) = harness.run(*pets.data, "model=chat", "model.name=homemade", f"model.base_url={pets.url}")
+    assert run.summary.tokens > 0
+    assert run.summary.cost_usd is run.summary.cost_per_correct_usd is None
+
+
+def test_a_bad_key_stops_the_run_and_scores_nothing(cli, pets, endpoint):
+    endpoint.key = "the-right-one"
+    done = cli("run", *pets.words)
+    (run,) = pets.runs()
+    assert done.exit_code == 2 and "key" in done.stderr
+    assert not run.finished and not verdicts(run)
+
+
+def test_one_failing_arm_does_not_stop_the_others(cli, pets, endpoint):
+    endpoint.reply = lambda call: (
+        Raw({"error": "no such model"}, 400) if call.body["model"] == "a" else reply(call)
+    )
+    done = cli("run", "-m", "model.name=a,b", *pets.words)
+    assert done.exit_code == 2 and "no such model" in done.stderr
+    assert next(run.summary.label for run in pets.runs() if run.finished).startswith("direct model.name=b")
+
+
+def test_replay_takes_predictions_as_they_are(pets, tmp_path):
+    path = tmp_path / "predictions.txt"
+    path.write_text("\n".join([*map(gold, range(6)), "DROP TABLE pet", "SELECT nope FROM pet"]))
+    (run,) = harness.run(*pets.data, "model=replay", f"model.path={path}")
+    summary = run.summary
+    assert (summary.correct, summary.model_calls, summary.cost_usd, summary.replayed) == (6, 8, None, True)
+    assert summary.rejection_rate == 2 / 8
+
+
+def test_a_result_cut_by_the_row_limit_is_not_scored_as_whole(pets, endpoint):
+    endpoint.reply = lambda call: f"{gold(asked_kg(call))} UNION ALL SELECT 99"
+    (run,) = harness.run(*pets.words, "limits.max_rows=1")
+    assert run.summary.correct == 0
+
+
+def test_repeats_and_fresh_ask_again(pets, endpoint):
+    (run,) = harness.run(*pets.words, "repeats=3")
+    assert (run.summary.n, len(endpoint.calls)) == (24, 24)
+    first, second = (harness.run(*pets.words, "fresh=true")[0] for _ in range(2))
+    assert len(endpoint.calls) == 40 and first.folder != second.folder
+    assert first.summary.config_hash == second.summary.config_hash
+
+
+def test_preflight_estimates_with_no_call(cli, pets, endpoint):
+    report = json.loads(cli("preflight", "arm=no_retrieval", *pets.words, "--json").stdout)
+    assert not endpoint.calls and not pets.runs()
+    (run,) = harness.run("arm=no_retrieval", *pets.words)
+    assert report["config_hash"] == run.summary.config_hash
+    assert report["estimate"]["model_calls"] == run.summary.model_calls
+    assert 0.3 < report["estimate"]["cost_usd"] / run.summary.cost_usd < 5
+
+
+def test_the_oracle_is_marked(pets):
+    (run,) = harness.run("arm=oracle", *pets.data)
+    assert (run.summary.oracle, run.summary.accuracy, run.summary.model_calls) == (True, 1, 0)
+
+
+def test_stage_costs_confirm_a_planted_fault(cli, pets):
+    done = cli("run", "arm=assembler_swap", *pets.words, "--stage-costs", "--json")
+    points = {cost["stage"]: cost["points"] for cost in json.loads(done.stdout)}
+    assert points == {
+        "schema_linking": 0,
+        "intent_parsing": 12.5,
+        "retrieval": 0,
+        "assembly": 0,
+        "execution": 0,
+    }
+
+
+def test_a_password_reaches_no_file_or_output(cli, pets, postgres):
+    from tests.postgres import PASSWORD
+    from tests.runs.pets import SEED
+
+    done = cli("run", *pets.words, f"dataset.databases={postgres.create_database(SEED)}")
+    (run,) = pets.runs()
+    assert verdicts(run) == EXPECTED
+    cli("publish", run.folder, "--to", pets.outputs / "shelf")
+    stored = b"".join(path.read_bytes() for path in pets.outputs.rglob("*") if path.is_file())
+    assert PASSWORD not in done.output and PASSWORD.encode() not in stored

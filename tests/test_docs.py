@@ -1,0 +1,48 @@
+"""The docs are run: each page's `bash` and `python` blocks in order, in one empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.cli.main import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda p: p.stem
+)
+def test_the_commands_work(page, tmp_path):
+    script = "\n".join(
+        code if language == "bash" else f"python - <<'PYTHON'\n{code}PYTHON"
+        for language, code in BLOCK.findall(page.read_text())
+    )
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment.pop("OPENAI_API_KEY", None)
+    done = subprocess.run(
+        ["bash", "-exc", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page_and_the_docs_every_command():
+    readme, manual = PAGES[0].read_text(), "".join(page.read_text() for page in PAGES)
+    assert [page.name for page in PAGES[1:] if page.name not in readme] == []
+    assert [name for name in COMMANDS if f"sqlharness {name}" not in manual] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_help_has_an_example(cli, name):
+    assert re.search(rf"Examples?:\n(.*\n)*.*sqlharness {name}", cli(name, "--help").stdout)
