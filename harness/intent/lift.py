@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
-import sqlglot
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from harness.core.example import Question
 from harness.core.fragment import Fragment
 from harness.core.graph import Graph
 from harness.core.schema import Schema
+from harness.database.parsing import parse_query
 from harness.intent.errors import Unliftable
 from harness.intent.forms import FORMS, fragment, kind_of
 from harness.intent.lift_queries import lift_query
+from harness.intent.names import find_table
 from harness.intent.scope import Relation, Scope
 from harness.intent.simplify import simplified
 from harness.intent.spans import align
@@ -22,7 +22,7 @@ from harness.intent.tree import Term, to_graph
 from harness.intent.validate import MAX_CHARACTERS, problems
 from harness.intent.vocabulary import OPS
 
-__all__ = ["Lifted", "Unliftable", "lift"]
+__all__ = ["Lifted", "Unliftable", "lift", "tables_read"]
 
 MAX_QUERIES = 300
 """A CTE is lifted once for each use, so a few lines can stand for very many queries."""
@@ -49,16 +49,20 @@ def lift(sql: str, schema: Schema, question: Question) -> Lifted:
     return Lifted(graph, {item.id: fragment(kind, item.template or FORMS[kind]) for item, kind in pieces})
 
 
+def tables_read(sql: str, schema: Schema) -> set[str]:
+    """The schema's tables that a query names, even if it cannot be lifted."""
+    tree = parse_query(sql, schema.dialect)
+    found = (find_table(node.db, node.name, schema) for node in tree.find_all(exp.Table)) if tree else ()
+    return {table.name for table in found if table}
+
+
 def _parsed(sql: str, schema: Schema) -> exp.Expr:
     if len(sql) > MAX_CHARACTERS:
         raise Unliftable(f"it is longer than {MAX_CHARACTERS} characters")
-    try:
-        trees = [t for t in sqlglot.parse(sql, schema.dialect) if t and not isinstance(t, exp.Semicolon)]
-    except SqlglotError:
-        raise Unliftable("it does not parse") from None
-    if len(trees) != 1:
-        raise Unliftable("it is not one statement")
-    return trees[0]
+    tree = parse_query(sql, schema.dialect)
+    if tree is None:
+        raise Unliftable("it does not parse as one statement")
+    return tree
 
 
 def _lifted(tree: exp.Expr, schema: Schema) -> Term:

@@ -9,7 +9,7 @@ from harness.intent import lift_joins
 from harness.intent.errors import Unliftable
 from harness.intent.keys import Equality
 from harness.intent.lift_values import Lifter, operands
-from harness.intent.names import end_term, mentions
+from harness.intent.names import end_term, find_table, mentions
 from harness.intent.scope import Relation, Scope, Source
 from harness.intent.tree import Term, literal, term
 
@@ -46,6 +46,7 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     combined = replace(left, term=term(op, left.term, right.term))
     if not (node.args.get("order") or node.args.get("limit")):
         return combined
+    node = node.copy()  # The parsed tree is shared.
     for key in node.args["order"].expressions if node.args.get("order") else ():
         if isinstance(key.this, exp.Column):
             key.this.set("table", None)
@@ -120,8 +121,7 @@ class _Select:
         if not node.args.get("db") and node.name.lower() in self.scope.ctes:
             cte, around = self.scope.ctes[node.name.lower()]
             return Source(alias, _renamed(self.scope.lift_query(cte.this, around), cte))
-        schema = self.scope.schema
-        table = schema.table(f"{node.text('db')}.{node.name}") or schema.table(node.name)
+        table = find_table(node.text("db"), node.name, self.scope.schema)
         if table is None or not isinstance(node, exp.Table):
             raise Unliftable(f"the schema has no table {node.name or node.key}")
         return Source(alias, table)

@@ -8,6 +8,11 @@ from harness.intent.tree import Term, named, term
 from harness.intent.vocabulary import QUERIES
 
 
+def find_table(namespace: str, name: str, schema: Schema) -> Table | None:
+    """What SQL means by a table's name, with or without its namespace."""
+    return schema.table(f"{namespace}.{name}") or schema.table(name)
+
+
 def find_column(candidate: str, schema: Schema) -> tuple[Table, Column] | None:
     """What a `table.column` candidate names, in any letter case. Either name may hold dots of its own."""
     dot = candidate.find(".")

@@ -1,0 +1,140 @@
+"""How a graph differs in meaning from the gold one, by category."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from harness.core.graph import Graph
+from harness.core.schema import Schema
+from harness.intent.contract import describe
+from harness.intent.normal import normal
+from harness.intent.tree import Term
+from harness.intent.vocabulary import OPS, SELECTS
+
+Category = Literal["coverage", "operator", "scope", "output", "grounding"]
+"""Request coverage, operator correctness, scope attachment, output fidelity and schema grounding."""
+
+_UNORDERED = ("filter", "group", "source", "option", "of")
+_NOUNS = {"group": "grouping", "order": "ordering", "of": "operand", "source": "table"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    category: Category
+    kind: str
+    """A stable name, such as `missing_filter` or `wrong_column`."""
+    sentence: str
+
+
+@dataclass(frozen=True)
+class _Stray:
+    """A part that only one of the two graphs has at this place."""
+
+    missing: bool
+    role: str
+    part: Term
+
+
+def differences(graph: Graph, gold: Graph, schema: Schema) -> list[Difference]:
+    """None if the two mean the same, whatever the order of their filters or the joins that they spell out."""
+    found = list(_compared(normal(graph, schema), normal(gold, schema), "query"))
+    strays = [item for item in found if isinstance(item, _Stray)]
+    listed = [item if isinstance(item, Difference) else _judged(item, strays) for item in found]
+    # A table that comes and goes with a filter or an output is no fault of its own, so those come last.
+    return sorted(dict.fromkeys(listed), key=lambda item: item.kind.endswith(("_table", "_join")))
+
+
+def _said(item: Term) -> str:
+    text = describe(item)
+    return text if len(text) <= 120 else f"{text[:117]}..."
+
+
+def _judged(stray: _Stray, strays: list[_Stray]) -> Difference:
+    part = stray.part
+    if part.children and any(other.missing != stray.missing and other.part == part for other in strays):
+        return Difference(
+            "scope", "misplaced", f"{_said(part)} is attached to another part than in the gold."
+        )
+    noun = "join" if OPS[part.op].kind == "relationship" else _NOUNS.get(stray.role, stray.role)
+    categories: dict[str, Category] = {"output": "output", "source": "grounding"}
+    word = "missing" if stray.missing else "extra"
+    sentence = f"{word.capitalize()} {noun}: {_said(part)}."
+    return Difference(categories.get(stray.role, "coverage"), f"{word}_{noun}", sentence)
+
+
+def _compared(ours: Term, gold: Term, role: str) -> Iterator[Difference | _Stray]:
+    if ours == gold:
+        return
+    versus = f"{_said(ours)} where the gold has {_said(gold)}."
+    if ours.op in SELECTS and gold.op in SELECTS:
+        if ours.op != gold.op:
+            kept = "Duplicates are kept" if ours.op == "select" else "Duplicates are dropped"
+            yield Difference("output", "distinct", f"{kept}, unlike in the gold.")
+        yield from _children(ours, gold)
+    elif "column" in OPS[ours.op].sorts and "column" in OPS[gold.op].sorts:
+        if _names(ours) == _names(gold):
+            yield Difference("scope", "wrong_copy", f"Wrong copy: {versus}")
+        else:
+            yield Difference("grounding", "wrong_column", f"Wrong column: {versus}")
+    elif ours.op == gold.op == "table" or ours.op == gold.op == "join":
+        yield Difference("grounding", f"wrong_{ours.op}", f"Wrong {ours.op}: {versus}")
+    elif ours.op == gold.op == "literal":
+        if str(ours.value).strip().casefold() == str(gold.value).strip().casefold():
+            yield Difference("grounding", "value_spelling", f"Misspelt value: {versus}")
+        else:
+            yield Difference("operator", "wrong_value", f"Wrong value: {versus}")
+    elif ours.op == gold.op:
+        yield from _children(ours, gold)
+    else:
+        yield Difference("operator", "wrong_operator", f"Wrong operator in the {role}: {versus}")
+        if ours.children.keys() == gold.children.keys():
+            yield from _children(ours, replace(gold, op=ours.op))
+
+
+def _children(ours: Term, gold: Term) -> Iterator[Difference | _Stray]:
+    for role in OPS[ours.op].roles:
+        extra, missing = list(ours.all(role.name)), []
+        for part in gold.all(role.name):
+            if part in extra:
+                extra.remove(part)
+            else:
+                missing.append(part)
+        if (
+            not extra
+            and not missing
+            and role.name not in _UNORDERED
+            and ours.all(role.name) != gold.all(role.name)
+        ):
+            category: Category = "output" if role.name == "output" else "operator"
+            yield Difference(
+                category,
+                f"{role.name}_order",
+                f"The {_NOUNS.get(role.name, role.name)}s are in another order.",
+            )
+        # The best matches first. Two lone parts always match, unless they are conditions with nothing in common.
+        lone = len(extra) == len(missing) == 1 and (
+            role.most == 1 or role.name in ("output", "group", "option")
+        )
+        ranked = sorted(
+            ((_likeness(a, b), i, j) for i, a in enumerate(extra) for j, b in enumerate(missing)),
+            reverse=True,
+        )
+        free_extra, free_missing = dict(enumerate(extra)), dict(enumerate(missing))
+        for likeness, i, j in ranked:
+            if (likeness or lone) and i in free_extra and j in free_missing:
+                yield from _compared(free_extra.pop(i), free_missing.pop(j), role.name)
+        yield from (_Stray(True, role.name, part) for part in free_missing.values())
+        yield from (_Stray(False, role.name, part) for part in free_extra.values())
+
+
+def _names(item: Term) -> set[object]:
+    return {part.candidates or part.value for part in item.walk() if OPS[part.op].holds}
+
+
+def _likeness(ours: Term, gold: Term) -> int:
+    """Shared names and values count most. Two conditions that share only their op are unrelated."""
+    shared = len(_names(ours) & _names(gold))
+    alike = ours.op == gold.op or {ours.op, gold.op} <= SELECTS
+    if OPS[ours.op].kind == "relationship" or OPS[gold.op].kind == "relationship":
+        return 2 * shared + 1 if alike else 0
+    return 2 * shared + (alike and (bool(shared) or "condition" not in OPS[ours.op].sorts))

@@ -1,0 +1,54 @@
+"""The form in which two graphs are compared: all that is implied is spelt out, in one way."""
+
+from dataclasses import replace
+
+from harness.core.graph import Graph
+from harness.core.schema import Schema
+from harness.intent.errors import Uncompilable
+from harness.intent.frame import Frame
+from harness.intent.keys import End, Groups
+from harness.intent.names import end_term, term_end
+from harness.intent.simplify import simplified
+from harness.intent.storage import as_number
+from harness.intent.tree import Term, named, term, to_tree
+from harness.intent.vocabulary import QUERIES, SELECTS
+
+
+def normal(graph: Graph, schema: Schema) -> Term:
+    """Each query lists every table and join, and reads columns that its joins make equal as the same one."""
+    return _normal(simplified(to_tree(graph), schema), {}, schema)
+
+
+def _normal(item: Term, same: dict[End, End], schema: Schema) -> Term:
+    if item.op == "literal" and isinstance(item.value, str):
+        number = as_number(item.value)
+        return item if number is None else replace(item, value=number)
+    if end := term_end(item, schema):
+        return end_term(same.get(end, end))
+    if item.op in SELECTS:
+        return _select(item, schema)
+    same = {} if item.op == "outer" else same
+    children = {
+        role: [_normal(part, same, schema) for part in parts] for role, parts in item.children.items()
+    }
+    return replace(item, children=children, candidates=item.candidates[:1])
+
+
+def _select(query: Term, schema: Schema) -> Term:
+    try:
+        frame = Frame(query, schema, None, [])
+    except Uncompilable:
+        return query
+    groups = Groups(frame.inner)
+    ends = sorted({end for pair in frame.inner for end in pair})
+    same = {end: next(first for first in ends if groups.same(first, end)) for end in ends}
+    kept = [source for source in query.all("source") if source.op in (*QUERIES, "left_join")]
+    children = {
+        role: [_normal(p, same, schema) for p in parts]
+        for role, parts in (query.children | {"source": kept}).items()
+    }
+    children["source"] += [named("table", i.table) for i in sorted(frame.instances) if i.table]
+    children["source"] += [
+        term("join", end_term(first), end_term(end)) for end, first in same.items() if end != first
+    ]
+    return replace(query, children={role: parts for role, parts in children.items() if parts})
