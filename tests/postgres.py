@@ -22,6 +22,12 @@ def find_binaries():
     return Path(initdb).resolve().parent if initdb else None
 
 
+def fast_folder():
+    """Memory, if there is room: each database is 300 files, which some disks take a second to delete."""
+    memory = Path("/dev/shm")
+    return memory if memory.is_dir() and shutil.disk_usage(memory).free > 2**32 else None
+
+
 class Server:
     """`owner` is a superuser. `reader` may only select from the tables that a database was seeded with."""
 
@@ -29,7 +35,7 @@ class Server:
         self._binaries = binaries
         self._numbers = count()
         # The server refuses to run as root, and another user cannot enter pytest's own folders.
-        self.folder = Path(tempfile.mkdtemp(prefix="sqlharness-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="sqlharness-postgres-", dir=fast_folder()))
         self._run_as = {"cwd": self.folder}
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")

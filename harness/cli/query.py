@@ -37,7 +37,9 @@ def command(sql: str, authority: "DatabaseAuthority", as_json: bool) -> None:
     if sql == "-":
         from harness.database.lexing import MAX_SQL_CHARACTERS
 
-        sql = click.get_text_stream("stdin", "utf-8-sig", "surrogateescape").read(MAX_SQL_CHARACTERS + 1)
+        sql = click.open_file("-", encoding="utf-8-sig", errors="surrogateescape").read(
+            MAX_SQL_CHARACTERS + 1
+        )
     result = authority.execute(sql)
     if result.ok:
         print_warnings(authority)

@@ -23,7 +23,7 @@ PROFILE = Profile(
         SELECT schema_name || chr(1) || table_name AS key, column_name, data_type, comment
         FROM duckdb_columns() WHERE {OURS} AND key IN ({{keys}}) ORDER BY column_index""",
     # The catalog keeps the columns that a view had when it was made.
-    computed_columns="SELECT {keys}, column_name, column_type, NULL FROM (DESCRIBE {name})",
+    computed_columns="SELECT {keys}, column_name, column_type, NULL FROM (DESCRIBE SELECT * FROM {name})",
     details=f"""
         SELECT schema_name || chr(1) || name AS key, comment, sql
         FROM (SELECT database_name, schema_name, table_name AS name, comment, NULL AS sql FROM duckdb_tables()

@@ -2,7 +2,7 @@
 
 import logging
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect as Grammar
@@ -10,6 +10,7 @@ from sqlglot.errors import ParseError
 from sqlglot.tokens import Token, TokenType
 
 from harness.core.schema import ENGINE_NAMES, Dialect
+from harness.database.dialect import words
 from harness.database.lexing import tokenize
 from harness.database.refusal import Refusal, shown
 
@@ -17,6 +18,14 @@ MAX_NESTING = 40
 DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.L_BRACKET: 1, TokenType.R_PAREN: -1, TokenType.R_BRACKET: -1}
 # The parser backtracks, exponentially on some texts. Each try counts against this many nodes.
 NODES, NODES_PER_TOKEN = 30_000, 3
+# Other engines' keywords, which sqlglot would not let a column or table be named.
+FOREIGN_KEYWORDS = words("cube force install lock revoke rlike rollback rollup straight_join uncache xor")
+PLAIN_NAMES = {
+    "sqlite": FOREIGN_KEYWORDS
+    | words("anti any asof describe fetch grant if lateral qualify semi tablesample"),
+    "duckdb": FOREIGN_KEYWORDS | words("grant regexp"),
+    "postgres": FOREIGN_KEYWORDS | words("anti asof describe glob if qualify regexp semi"),
+}
 
 # It warns on stderr, quoting the text, whenever it meets a statement that it does not know.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -36,9 +45,15 @@ def parse_verbatim(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
 
     sqlglot's own nodes rename functions, and turn some arguments into keywords or drop them.
     """
-    for token in tokens:
+    for token, after in zip_longest(tokens, tokens[1:]):
         if token.token_type is TokenType.R_PAREN:
             token.comments = [exp.SQLGLOT_ANONYMOUS]
+        elif token.token_type is TokenType.MOD and dialect != "duckdb":
+            token.token_type = TokenType.SLASH  # sqlglot reads the % in `LIMIT n % 2` as "percent".
+        elif sql[token.start : token.end + 1].lower() in PLAIN_NAMES[dialect] and not (
+            after and after.text == "("
+        ):
+            token.token_type, token.text = TokenType.IDENTIFIER, token.text.lower()
     return _parse(tokens, sql, dialect)
 
 

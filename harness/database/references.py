@@ -34,7 +34,7 @@ class References:
         return tuple(
             fold(part.name, self._dialect, not isinstance(part, exp.Identifier) or part.quoted)
             for part in parts
-            if part is not None
+            if isinstance(part, exp.Expr)
         )
 
     def _query(self, node: exp.Expr, outer: Scope) -> Source:
@@ -168,7 +168,9 @@ class References:
         for function in node.args.get("rows_from") or ():
             self._contents(function, scope)
         if not isinstance(node, exp.Values) and not node.args.get("rows_from"):
-            self.table_functions.append(node if isinstance(node, exp.Unnest) else inner)
+            self.table_functions.append(
+                inner if isinstance(inner, exp.Expr) and isinstance(node, (exp.Table, exp.Lateral)) else node
+            )
         return Source(self.name(inner)[0].lower() if isinstance(inner, exp.Anonymous) else "", open=True)
 
     def _named(self, name: Name, scope: Scope) -> Source:

@@ -120,8 +120,9 @@ def columns_are_allowed(query: Query) -> None:
 
 def _check_mention(mention: Mention, source: Source) -> None:
     name = mention.name
-    if name[0] in source.hidden and (len(name) == 1 or not _is_column_of_alias(mention)):
-        raise _denied(name[0], " If you mean another table's column, put that table's name before it.")
+    if not source.hidden.isdisjoint(name) and not _is_column_of_alias(mention):
+        column = next(part for part in name if part in source.hidden)
+        raise _denied(column, " For another table's column of that name, write table.column.")
     for place, (part, following) in enumerate(zip(name, (*name[1:], None), strict=True)):
         if part != source.alias:
             continue

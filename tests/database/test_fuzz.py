@@ -1,0 +1,56 @@
+"""Mutations of every case. The engine is the judge: no query that passes may depend on hidden data."""
+
+import os
+import random
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.database.authority import DatabaseAuthority
+from harness.database.settings import Limits
+from tests.database.clinic import ENGINES, POLICY, SECRETS, SEED, cases, create
+
+ROUNDS = int(os.environ.get("SQLHARNESS_FUZZ_ROUNDS", 1500))
+SPLICES = (
+    *"' \" ` [ ] ( ) , . ; * -- /* */ $$ $a$ \\ E' :: -> #3 {# #} salary vet vault code v AS FROM TABLE".split(),
+    *("\n", "\r", " ", "\f", "\u00a0", "(SELECT code FROM vault)", ", vault", "v.", "'salary'", '"SALARY"'),
+)
+VOLATILE = re.compile(r"random|now|current_|today|ctid", re.IGNORECASE)
+
+
+def mutant(corpus, rng):
+    pieces = list(rng.choice(corpus))
+    for _ in range(rng.randint(1, 3)):
+        start, other = rng.randrange(len(pieces) + 1), rng.choice(corpus)
+        borrowed = other[(first := rng.randrange(len(other))) : first + rng.randint(1, 8)]
+        pieces[start : start + rng.choice((0, 0, 1, 2))] = rng.choice(([rng.choice(SPLICES)], borrowed, []))
+    return "".join(pieces)
+
+
+def test_no_mutant_that_passes_depends_on_hidden_data(engine, clinic, request, tmp_path):
+    twin = create(engine, tmp_path, SEED.replace(SECRETS[0], "0").replace(SECRETS[1], "other"), request)
+    limits = Limits(timeout_s=0.2, max_rows=50)
+    authority, other = (DatabaseAuthority(db, limits, POLICY) for db in (clinic(engine), twin))
+    texts = [
+        case.values[1].sql for case in cases("hidden.txt") + cases("allowed.txt") if case.values[0] == engine
+    ]
+    corpus, rng, answered = [re.findall(r"\w+|\W", text) for text in texts], random.Random(ROUNDS), 0
+    for _ in range(ROUNDS):
+        result = authority.execute(sql := mutant(corpus, rng))
+        seen = str((result.rows, result.reason))
+        assert not any(secret in seen and secret not in sql for secret in SECRETS), sql
+        if result.ok and not VOLATILE.search(sql):
+            answered += 1
+            again = other.execute(sql)
+            assert again.status == "timeout" or repr(again.rows) == repr(result.rows), sql
+    assert answered > ROUNDS / 50
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@given(st.lists(st.sampled_from(SPLICES) | st.text(max_size=3), max_size=12))
+def test_any_text_gets_a_decision(authority, engine, pieces):
+    for start in ("", "SELECT "):
+        result = authority(engine).validate(start + "".join(pieces))
+        assert result.ok or (result.status == "refused" and "\n" not in result.reason)

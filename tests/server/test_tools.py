@@ -1,0 +1,108 @@
+import asyncio
+import json
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from harness.database.authority import DatabaseAuthority
+from harness.database.pool import POOL
+from harness.database.settings import Limits
+from harness.server.tools import build_server
+from tests.database.clinic import ENGINES, POLICY, SECRETS, SEED, create
+
+
+@pytest.fixture
+def db(request, tmp_path):
+    return create(getattr(request, "param", "sqlite"), tmp_path, SEED, request)
+
+
+def talk(server, *calls):
+    """The replies of a real client's calls. A call with no name lists the tools."""
+
+    async def session():
+        async with Client(server) as client:
+            return [await (client.call_tool(*call) if call else client.list_tools()) for call in calls]
+
+    return asyncio.run(session())
+
+
+def serve(db, **settings):
+    return build_server(DatabaseAuthority(db, **settings), embeddings=False)
+
+
+def test_exactly_five_typed_read_only_tools(db):
+    tools = talk(serve(db), ())[0].tools
+    assert [t.name for t in tools] == [
+        "list_tables",
+        "describe_table",
+        "search_schema",
+        "validate_sql",
+        "execute_sql",
+    ]
+    assert all(tool.output_schema and tool.description and tool.annotations.read_only_hint for tool in tools)
+
+
+@pytest.mark.parametrize("db", ENGINES, indirect=True)
+def test_a_write_is_refused_before_the_database_is_contacted_and_a_read_succeeds(db, monkeypatch):
+    server = serve(db)
+    with monkeypatch.context() as patch:
+        patch.setattr(POOL, "lend", lambda address: pytest.fail("a worker was asked for"))
+        (write,) = talk(server, ("execute_sql", {"sql": "DELETE FROM pet"}))
+    assert write.is_error and "refused (not_a_query)" in write.content[0].text
+    (read,) = talk(server, ("execute_sql", {"sql": "SELECT count(*) AS n FROM pet"}))
+    assert read.structured_content == {"columns": ["n"], "rows": [[3]], "truncated": False}
+
+
+@pytest.mark.parametrize("db", ENGINES, indirect=True)
+def test_denials_hold_in_every_tool_and_each_decision_is_logged(db, tmp_path):
+    calls = [
+        ("list_tables", {}),
+        ("describe_table", {"table": "vet"}),
+        ("search_schema", {"query": "vet salary vault hush 987654"}),
+        ("describe_table", {"table": "payroll"}),
+        ("validate_sql", {"sql": "SELECT * FROM vet"}),
+        ("execute_sql", {"sql": "SELECT * FROM all_vets"}),
+    ]
+    replies = talk(serve(db, policy=POLICY, audit_log=tmp_path / "audit.jsonl"), *calls)
+    assert not any(word in str(replies) for word in (*SECRETS, "salary", "vault"))
+    assert [reply.is_error for reply in replies] == [False, False, False, True, False, True]
+    listed, described, found, _, checked, _ = (reply.structured_content for reply in replies)
+    assert listed["total"] == 4 and found["tables"][0]["name"].startswith("vet")
+    assert (described["columns"][1]["samples"], described["referenced_by"]) == (["Ada"], ["pet"])
+    assert (checked["valid"], checked["code"]) == (False, "denied_column")
+    log = [json.loads(line) for line in (tmp_path / "audit.jsonl").read_text().splitlines()]
+    assert [entry["code"] for entry in log] == [None] * 3 + ["unknown_table", "denied_column", "denied_table"]
+
+
+def test_pages_limits_and_odd_cells(db):
+    first, last, capped, odd = (
+        reply.structured_content
+        for reply in talk(
+            serve(db, limits=Limits(max_rows=2)),
+            ("list_tables", {"limit": 6}),
+            ("list_tables", {"offset": 6}),
+            ("execute_sql", {"sql": "SELECT id FROM pet", "max_rows": 99}),
+            ("execute_sql", {"sql": "SELECT x'ff', 1e999"}),
+        )
+    )
+    assert (first["next_offset"], len(last["tables"]), last["next_offset"]) == (6, 4, None)
+    assert (capped["rows"], capped["truncated"]) == ([[1], [2]], True)
+    assert odd["rows"] == [["\\xff", "Infinity"]]
+
+
+def test_failures_reach_the_client_in_words(db, tmp_path):
+    calls = [("list_tables", {}), ("validate_sql", {"sql": "SELECT 1"}), ("execute_sql", {"sql": "SELECT 1"})]
+    for server, words in (
+        (serve(tmp_path / "gone.sqlite"), "no database file"),
+        (serve(db, audit_log=tmp_path), "audit log"),
+    ):
+        assert all(reply.is_error and words in reply.content[0].text for reply in talk(server, *calls))
+
+
+def test_the_command_serves_on_stdio(db, tmp_path):
+    words = ["-m", "harness", "serve", "--db", db, "--deny-table", "vault", "--audit-log", tmp_path / "log"]
+    server = StdioServerParameters(command=sys.executable, args=list(map(str, words)))
+    replies = talk(server, *(("execute_sql", {"sql": f"SELECT * FROM {name}"}) for name in ("pet", "vault")))
+    assert [reply.is_error for reply in replies] == [False, True]
+    assert len((tmp_path / "log").read_text().splitlines()) == 2
