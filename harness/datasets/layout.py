@@ -7,14 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
-from harness.core.files import write_whole
+from harness.core.files import read_text, write_whole
 from harness.core.schema import Descriptions
 from harness.core.secrets import MASK, redact
 from harness.database.location import KEYWORDS, URL
 from harness.datasets.descriptions import read_descriptions
 from harness.datasets.questions import QuestionFile
 from harness.datasets.seed import Engine, build, seed_hash
-from harness.datasets.text import read_text
 
 PLACEHOLDER = "{database}"
 POINTER = "database.txt"

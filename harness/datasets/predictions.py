@@ -8,14 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from harness.core.errors import InputError, did_you_mean
-from harness.core.files import write_whole
+from harness.core.files import read_text, write_whole
 from harness.datasets import tabular
 from harness.datasets.dataset import Dataset
 from harness.datasets.jsonfile import as_record, json_entries
 from harness.datasets.questions import DATABASE_FIELDS, ID_FIELDS, unique_ids
 from harness.datasets.record import Record
 from harness.datasets.sqltext import one_line
-from harness.datasets.text import read_text
 
 BIRD_SEPARATOR = "\t----- bird -----\t"
 NO_ANSWER = "NO_ANSWER"

@@ -9,11 +9,11 @@ from typing import Literal
 
 from harness.core.errors import InputError, did_you_mean
 from harness.core.example import Example, Question
+from harness.core.files import read_text
 from harness.datasets import defog, tabular
 from harness.datasets.jsonfile import as_record, json_entries
 from harness.datasets.record import Record
 from harness.datasets.sqltext import plain_spaces, statements
-from harness.datasets.text import read_text
 
 Metric = Literal["bird", "spider", "suite"]
 

@@ -9,14 +9,13 @@ from typing import TypeVar
 import msgspec
 
 from harness.core.errors import InputError
-from harness.core.files import cache_dir, write_whole
+from harness.core.files import cache_dir, read_text, write_whole
 from harness.core.hashing import digest
 from harness.core.schema import Descriptions, Schema
 from harness.database.authority import DatabaseAuthority
 from harness.datasets.descriptions import describe
 from harness.datasets.layout import Layout
 from harness.datasets.seed import build
-from harness.datasets.text import read_text
 
 _FORMAT = 1
 T = TypeVar("T")

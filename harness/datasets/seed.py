@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from harness.core.errors import InputError
-from harness.core.files import cache_dir
+from harness.core.files import cache_dir, read_text
 from harness.core.hashing import digest
 from harness.core.schema import ENGINE_NAMES
 from harness.datasets.sqltext import statement_spans
-from harness.datasets.text import read_text
 
 Engine = Literal["sqlite", "duckdb"]
 

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.core.errors import InputError
-from harness.core.files import write_whole
+from harness.core.files import read_text, write_whole
 from harness.datasets.record import Record, field_name
-from harness.datasets.text import read_text
 
 SUFFIXES = (".csv", ".tsv")
 _SEPARATORS = ",;\t|"

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from harness.core.errors import InputError
 from harness.core.example import Example, Question
+from harness.core.files import read_text
 from harness.core.schema import Schema
 from harness.datasets.layout import Layout
 from harness.datasets.questions import SUITE_DATABASE, Metric, QuestionFile, read_questions
 from harness.datasets.schemas import KnownDatabase, SchemaLookup
 from harness.datasets.sqltext import statements
-from harness.datasets.text import read_text
 
 VALIDATION_DATABASES = frozenset(
     """

@@ -4,7 +4,7 @@ import pytest
 
 from harness.core.errors import InputError
 from harness.core.example import Example, Question
-from harness.datasets import text
+from harness.core.files import MAX_FILE_BYTES
 from harness.datasets.questions import read_questions, unique_ids
 from tests.datasets.files import bird_question, write
 
@@ -85,7 +85,7 @@ def test_a_fault_is_named_with_its_file_and_line(tmp_path, name, content, line, 
 def test_a_huge_file_is_refused_unread(tmp_path):
     path = tmp_path / "huge.jsonl"
     with path.open("wb") as file:
-        file.truncate(text.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="256 MB"):
         read_questions(path)
 
