@@ -67,7 +67,7 @@ def _fan_out(misses: list[_Answer], answers: list[_Answer]) -> str | None:
     if 1 - len(misses) / len(answers) < HIGH_ACCURACY or 2 * count <= len(misses):
         return None
     return (
-        f"Accuracy is high, and join fan-out holds {count} of the {len(misses)} misses: "
+        f"Accuracy is high, and the misses are in join fan-out ({count} of {len(misses)}): "
         "add schema hints (hints=FILE) or join examples (retriever=examples retriever.path=FILE)."
     )
 
@@ -81,6 +81,8 @@ def _spread(misses: list[_Answer], answers: list[_Answer]) -> str | None:
     if 2 * missed[worst] > len(misses) and excess[worst] > EVEN_WITHIN:
         share = f"{missed[worst]} of the {len(misses)} misses"
         return f"{printable(worst)} holds {share}: state the rule that they break (hints=FILE)."
+    if 2 * sum(miss.broken for miss in misses) > len(misses) and _broken(misses, answers):
+        return None  # Answers that never ran say nothing of what the model knows.
     return f"The {len(misses)} misses are spread evenly: try another model (model.name=NAME)."
 
 

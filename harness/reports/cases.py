@@ -1,12 +1,14 @@
 """Runs reduced to one record an example, and the check that they can be paired."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from harness.core.errors import InputError
 from harness.core.trace import Trace
-from harness.store.run import Run
+from harness.store.run import Run, find_run
 
 
 @dataclass(slots=True)
@@ -33,6 +35,12 @@ class Case:
 
 
 Cases = dict[str, Case]
+RunName = Run | Path | str
+"""A run, its folder, or the start of its config hash."""
+
+
+def as_run(run: RunName) -> Run:
+    return run if isinstance(run, Run) else find_run(run)
 
 
 def read_cases(run: Run) -> Cases:
@@ -56,8 +64,11 @@ def read_cases(run: Run) -> Cases:
 
 def cause(trace: Trace) -> str:
     """Why an answer is wrong, after the stage that is to blame."""
-    reason = trace.verdict.reason if trace.status == "ok" else trace.reason or trace.status
     stage = None if trace.failure_stage == "unattributed" else trace.failure_stage
+    if trace.status == "ok":
+        reason = (stage and trace.failure_evidence) or trace.verdict.reason
+    else:
+        reason = trace.reason or trace.status
     return ": ".join(filter(None, [stage, reason or trace.verdict.outcome]))
 
 
@@ -100,10 +111,12 @@ def read_paired(runs: Sequence[Run]) -> list[Cases]:
 
 
 def distinct_labels(runs: Sequence[Run]) -> list[str]:
-    """Each run's label, with the first of its model, hash and position that tells it from its namesakes."""
-    labels = [run.summary.label for run in runs]
+    """Labels less the overrides that all share. Namesakes get their model, else hash, else position."""
+    parts = [re.split(r" (?=\S+=)", run.summary.label) for run in runs]
+    shared = set.intersection(*map(set, parts)) if len(runs) > 1 else set()
+    labels = [" ".join([arm, *(text for text in rest if text not in shared)]) for arm, *rest in parts]
     for label in [label for label, count in Counter(labels).items() if count > 1]:
-        twins = {at: run.summary for at, run in enumerate(runs) if run.summary.label == label}
+        twins = {at: run.summary for at, run in enumerate(runs) if labels[at] == label}
         marks = (
             [summary.model or "no model" for summary in twins.values()],
             [summary.config_hash[:7] for summary in twins.values()],

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from harness.reports.cases import Case, Cases, distinct_labels, group_ids, read_paired
+from harness.core.errors import InputError
+from harness.reports.cases import Case, Cases, RunName, as_run, distinct_labels, group_ids, read_paired
 from harness.scoring.statistics import ALPHA, Difference, Interval, clustered_wilson, holm, paired
 from harness.store.run import Run
+from harness.store.summary import Summary
 
 Finding = Literal["better", "worse", "depends_on_database", "equivalent", "too_small"]
 
@@ -21,6 +23,11 @@ SLICES: dict[str, Callable[[Case], str | None]] = {
     "fragment combination": lambda case: {True: "seen in training", False: "unseen", None: None}[
         case.seen_in_training
     ],
+}
+CAVEATS: dict[str, Callable[[Summary], bool]] = {
+    "Read the gold SQL, so a ceiling and not a result": lambda summary: summary.oracle,
+    "Replayed from predictions, whose tokens, cost and time are unknown": lambda summary: summary.replayed,
+    "Tokens as the Codex CLI reports them, with its prompt": lambda s: "codex" in s.tokens_reported_by,
 }
 
 
@@ -79,8 +86,10 @@ class Comparison:
     format: int = 1
 
 
-def compare(runs: Sequence[Run]) -> Comparison:
+def compare(names: Sequence[RunName]) -> Comparison:
     """Raises `InputError` for an unfinished run, or for runs on different data."""
+    if not (runs := [as_run(name) for name in names]):
+        raise InputError("There is nothing to compare. Give one run or more.")
     cases = dict(zip(distinct_labels(runs), read_paired(runs), strict=True))
     baseline = next(iter(cases.values()))
     return Comparison(
@@ -156,10 +165,6 @@ def _notes(runs: dict[str, Run]) -> Iterator[str]:
         yield f"These runs were scored under different metrics: {', '.join(metrics)}."
     if any(run.summary.repeats > 1 for run in runs.values()):
         yield "An example with repeats counts once in tests and intervals, by its share of right answers."
-    for label, run in runs.items():
-        if run.summary.oracle:
-            yield f"{label} read the gold SQL: its accuracy is a ceiling, not a result."
-        if run.summary.replayed:
-            yield f"{label} replays predictions: what they took in tokens, dollars and time is not known."
-        if "codex" in run.summary.tokens_reported_by:
-            yield f"{label} has tokens as the Codex CLI reports them, which include its own prompt."
+    for note, holds in CAVEATS.items():
+        if labels := [label for label, run in runs.items() if holds(run.summary)]:
+            yield f"{note}: {'; '.join(labels)}."

@@ -51,8 +51,9 @@ def blocks(comparison: Comparison) -> list[Block]:
 def sentence(pair: Pair, examples: int) -> str:
     low, high = map(points, pair.interval)
     size = f"{100 * abs(pair.difference):.1f}"
+    label, baseline = (f"'{name}'" if " " in name else name for name in (pair.label, pair.baseline))
     return SENTENCES[pair.finding].format(
-        label=pair.label, baseline=pair.baseline, n=examples, size=size, low=low, high=high
+        label=label, baseline=baseline, n=examples, size=size, low=low, high=high
     )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from harness.core.errors import InputError
 from harness.core.hashing import digest
 from harness.core.trace import Trace
-from harness.reports.cases import cause
+from harness.reports.cases import RunName, cause
 from harness.store.run import OUTPUTS, Run, find_run, list_runs
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Frames(NamedTuple):
     """One row a trace. It joins `runs` on `run`, the run's folder."""
 
 
-def load_runs(*names: str | Path | Run) -> Frames:
+def load_runs(*names: RunName) -> Frames:
     """Each name is a run's folder, a hash prefix or a folder of runs. With none, it is `outputs`."""
     import pandas as pd
 
@@ -64,7 +64,7 @@ def load_runs(*names: str | Path | Run) -> Frames:
     return Frames(pd.json_normalize(summaries).astype(money), examples.astype({"cost_usd": float}))
 
 
-def _runs_named(name: str | Path | Run) -> list[Run]:
+def _runs_named(name: RunName) -> list[Run]:
     if isinstance(name, Run):
         return [name]
     if Run(Path(name)).finished or not Path(name).is_dir():

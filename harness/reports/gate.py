@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.core.errors import InputError, did_you_mean
-from harness.reports.cases import Cases, distinct_labels, group_ids, read_paired
+from harness.reports.cases import Cases, RunName, as_run, group_ids, read_paired
 from harness.reports.tables import dollars, duration, percent
 from harness.store.run import Run
 from harness.store.summary import Summary
@@ -51,13 +51,13 @@ class Decision:
     format: int = 1
 
 
-def gate(baseline: Run, candidate: Run, rules: Rules | None = None) -> Decision:
+def gate(baseline: RunName, candidate: RunName, rules: Rules | None = None) -> Decision:
     """Raises `InputError` when the two runs cannot decide it."""
-    rules = rules or Rules()
+    baseline, candidate, rules = as_run(baseline), as_run(candidate), rules or Rules()
     before, after = read_paired([baseline, candidate])
     _require_independent(baseline, candidate, before, after)
     checks = [*_accuracy_checks(before, after, rules), *_ceiling_checks(candidate.summary, rules)]
-    old, new = distinct_labels([baseline, candidate])
+    old, new = (f"{run.summary.label} ({run.folder})" for run in (baseline, candidate))
     flickering = [name for name, case in before.items() if case.flickers]
     return Decision(all(check.passed for check in checks), old, new, checks, flickering)
 

@@ -10,18 +10,19 @@ MOST_LOSSES = 50
 
 
 def headline(decision: Decision) -> str:
-    runs = f"{decision.candidate} against {decision.baseline}"
-    if decision.passed:
-        return f"Gate passed: {runs}"
-    return f"Gate failed: {runs}, on {', '.join(check.name for check in decision.checks if not check.passed)}"
+    failed = ", ".join(check.name for check in decision.checks if not check.passed)
+    return f"Gate failed on {failed}" if failed else "Gate passed"
 
 
 def blocks(decision: Decision) -> list[Block]:
+    """A trap that lost no case gets no row."""
     checks = [
         [check.name, "pass" if check.passed else "FAIL", check.detail, len(check.lost) or ""]
         for check in decision.checks
+        if check.lost or not check.name.startswith("trap ")
     ]
-    parts: list[Block] = [Table("Checks", ["check", "result", "detail", "cases lost"], checks)]
+    parts: list[Block] = [f"Baseline: {decision.baseline}", f"Candidate: {decision.candidate}"]
+    parts.append(Table("Checks", ["check", "result", "detail", "cases lost"], checks))
     failing = (loss for check in decision.checks if not check.passed for loss in check.lost)
     if lost := list(dict.fromkeys([*failing, *decision.checks[0].lost])):
         rows = [[loss.id, loss.trap or "", loss.cause] for loss in lost[:MOST_LOSSES]]

@@ -97,6 +97,8 @@ def test_markdown_keeps_a_label_as_text(tmp_path, cli):
 def test_namesakes_are_told_apart(tmp_path):
     runs = [store(tmp_path, "direct", traces("+"), model=model) for model in ("old", "new")]
     assert [run.label for run in compare(runs).runs] == ["direct (old)", "direct (new)"]
+    swept = [store(tmp_path, f"full model=chat hints=my {n}.txt", traces("+")) for n in (1, 2)]
+    assert [run.label for run in compare(swept).runs] == ["full hints=my 1.txt", "full hints=my 2.txt"]
     assert [run.label for run in compare(runs[:1] * 2).runs] == ["direct (#1)", "direct (#2)"]
 
 

@@ -53,7 +53,7 @@ def test_a_failure_names_the_trap_its_cases_and_their_cause_in_every_format(tmp_
     runs = suite(tmp_path, "a", "++ +-"), suite(tmp_path, "b", "+- ++")
     xml, markdown = tmp_path / "new folder" / "gate.xml", tmp_path / "gate.md"
     done = cli("gate", *runs, "--junit", xml, "--markdown", markdown)
-    assert done.stdout.splitlines()[-1] == "Gate failed: b against a, on trap joins"
+    assert done.stdout.splitlines()[-1] == "Gate failed on trap joins"
     assert "joins1  joins  assembly: values differ" in done.stdout
     assert "| joins1 | joins | assembly: values differ |" in markdown.read_text()
     tests = ElementTree.parse(xml).find("testsuite")

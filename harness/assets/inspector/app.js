@@ -126,7 +126,9 @@ function openAddress(hash) {
   const named = (example) => `#${encodeURIComponent(example.name)}` === hash;
   if (!examples.some(named)) return;
   if (!shown.some(named)) clearFilters();
-  select(shown.findIndex(named));
+  const at = shown.findIndex(named);
+  list.scrollTop = at * ROW_HEIGHT - list.clientHeight / 2;
+  select(at);
 }
 
 const selectIfFound = (at) => at >= 0 && select(at);

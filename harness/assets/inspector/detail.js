@@ -1,7 +1,7 @@
 // One example. Each section is a function of a trace, and returns nothing when it has nothing to show.
 
 const CHECKS = ["extract", "guard", "review", "execute"];
-const FRAGMENTS_SHOWN = 3;
+const FRAGMENTS_SHOWN = 2;
 const stack = (...children) => html("div", { class: "stack" }, children);
 
 function verdictOf(trace, label) {
@@ -134,11 +134,11 @@ const tablesOf = ({ tables }) => tables.length && html("div", { class: "chips" }
 // Title, drawing function, and whether it takes the full width when one run is open.
 const SECTIONS = [
   ["Result difference", differenceOf, true],
-  ["Intent", intentOf, true],
+  ["Intent", intentOf, false],
+  ["Retrieved fragments", fragmentsOf, false],
   ["Attempts", attemptsOf, false],
   ["Time and cost", timingOf, false],
-  ["Retrieved fragments", fragmentsOf, false],
-  ["Tables shown", tablesOf, false],
+  ["Tables shown", tablesOf, true],
   ["Model replies", repliesOf, true],
 ];
 

@@ -4,6 +4,7 @@ const NODE_HEIGHT = 34;
 const NODE_PITCH = 42;
 const LETTER_WIDTH = 6.7;
 const LONGEST_LABEL = 26;
+const HALF_PAGE = 600;
 
 const shorten = (text) => (text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text);
 const nodeDetail = (node) => node.candidates[0] ?? (node.value === null ? node.kind : JSON.stringify(node.value));
@@ -68,7 +69,7 @@ function drawGraph({ nodes, edges: allEdges }, side) {
   const width = placeColumns(nodes, edges, places);
   const picture = svg(
     "svg",
-    { class: "graph", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Intent graph" },
+    { class: width > HALF_PAGE ? "graph broad" : "graph", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Intent graph" },
     edges.map((edge) => drawEdge(edge, places.get(edge.source), places.get(edge.target))),
     nodes.map((node) => drawNode(node, places.get(node.id), side)),
   );
