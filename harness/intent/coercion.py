@@ -46,14 +46,13 @@ def fitted(sql: Sql, slot: Slot, dialect: Dialect) -> Sql:
     if not suits(slot.type, sql.shape):
         raise Misfit("it reads dates in another layout than the column's")
     match slot.type:
-        case "text" | "year_first":
+        case "text" | "iso_text" | "year_first":
             return _as_text(sql, dialect)
         case "number":
             return _as_number(sql, dialect)
-        case "real" if (number := _as_number(sql, dialect)).type != "real":
-            return _cast(number, "REAL" if dialect == "sqlite" else "DOUBLE PRECISION", "real")
         case "real":
-            return _as_number(sql, dialect)
+            number, real = _as_number(sql, dialect), "REAL" if dialect == "sqlite" else "DOUBLE PRECISION"
+            return number if number.type == "real" else _cast(number, real, "real")
         case "integer" if isinstance((number := _as_number(sql, dialect)).value, int):
             return number
         case "integer":

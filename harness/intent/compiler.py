@@ -6,15 +6,17 @@ from dataclasses import replace
 from harness.core.fragment import Retrieved
 from harness.core.graph import Graph
 from harness.core.schema import Schema
-from harness.intent.errors import Uncompilable
+from harness.intent.errors import Allowance, Uncompilable
 from harness.intent.forms import FORMS, kind_of
 from harness.intent.grounding import Values
 from harness.intent.tree import Term, to_tree
+from harness.intent.vocabulary import OPS
 from harness.intent.write_queries import write_query
 from harness.intent.write_values import Writing
 
 __all__ = ["Uncompilable", "compile_graph"]
 
+MAX_WRITTEN = 500_000
 Templates = dict[str, list[str]]
 
 
@@ -31,8 +33,11 @@ def compile_graph(
     seen: set[str] = set()
     failure = None
     for tree, templates in _choices(graph, root, _templates(root, retrieved)):
+        allowance = Allowance(MAX_WRITTEN, Uncompilable("The graph unfolds into too long a query."))
         try:
-            sql = write_query(tree, Writing(schema, templates, values, write_query), None, False).text
+            sql = write_query(
+                tree, Writing(schema, templates, values, write_query, allowance), None, False
+            ).text
         except Uncompilable as error:
             failure = failure or error
             continue
@@ -46,18 +51,19 @@ def compile_graph(
 def _templates(root: Term, retrieved: Sequence[Retrieved]) -> Templates:
     """For each piece with a choice, the templates of its kind: its own, then those found for the question."""
     found = {result.piece: result.fragments for result in retrieved}
-    kinds = {
-        item.id: kind for item in root.walk() if not item.candidates and (kind := kind_of(item)) not in FORMS
-    }
-    return {
-        node: [f.template for f in (*found.get(node, ()), *found.get("", ())) if f.kind == kind]
-        for node, kind in kinds.items()
-    }
+    templates: Templates = {}
+    for item in root.walk():
+        if OPS[item.op].piece and (kind := kind_of(item)) not in FORMS:
+            ranked = [f.template for f in (*found.get(item.id, ()), *found.get("", ())) if f.kind == kind]
+            # Whether ties are kept is the graph's to say: a superlative that says otherwise is a last resort.
+            drops_ties = item.op in ("highest", "lowest")
+            templates[item.id] = sorted(ranked, key=lambda text: text.startswith("ORDER BY") != drops_ties)
+    return templates
 
 
 def _choices(graph: Graph, root: Term, templates: Templates) -> Iterator[tuple[Term, Templates]]:
     yield root, templates
-    depth = max(len(options) for options in (*templates.values(), *(n.candidates for n in graph.nodes)))
+    depth = max(map(len, (*templates.values(), *(node.candidates for node in graph.nodes))))
     for rank in range(1, depth):
         for node in graph.nodes:
             if rank < len(node.candidates):

@@ -18,7 +18,8 @@ _GUIDE = """\
 Write what the question asks as a JSON graph, with no SQL. A node is {{"op": ..., role: child}}. A column is \
 "table.column". A value is a number or {{"value": ..., "span": where the question or evidence says it}}.
 Joins follow the keys: `source` holds only a table that nothing else names, a query (read by \
-{{"field": n}}), or a join that the keys leave open. `other` is a second copy of a table. `highest` keeps one row.
+{{"field": n}}), or a join that the keys leave open. `other` is a second copy of a table. \
+`highest` keeps one row.
 {signatures}
 Example: "Which Oslo shop has the most orders?"
 {{"graph":{{"op":"select","output":["shop.name"],"filter":[{{"op":"eq","left":"shop.city","right":\

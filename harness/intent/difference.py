@@ -9,12 +9,12 @@ from harness.core.schema import Schema
 from harness.intent.contract import describe
 from harness.intent.normal import normal
 from harness.intent.tree import Term
-from harness.intent.vocabulary import OPS, SELECTS
+from harness.intent.vocabulary import OPS, SELECTS, Role
 
 Category = Literal["coverage", "operator", "scope", "output", "grounding"]
 """Request coverage, operator correctness, scope attachment, output fidelity and schema grounding."""
 
-_UNORDERED = ("filter", "group", "source", "option", "of")
+_ORDERED: dict[str, Category] = {"output": "output", "order": "operator"}
 _NOUNS = {"group": "grouping", "order": "ordering", "of": "operand", "source": "table"}
 
 
@@ -99,32 +99,23 @@ def _children(ours: Term, gold: Term) -> Iterator[Difference | _Stray]:
                 extra.remove(part)
             else:
                 missing.append(part)
-        if (
-            not extra
-            and not missing
-            and role.name not in _UNORDERED
-            and ours.all(role.name) != gold.all(role.name)
-        ):
-            category: Category = "output" if role.name == "output" else "operator"
-            yield Difference(
-                category,
-                f"{role.name}_order",
-                f"The {_NOUNS.get(role.name, role.name)}s are in another order.",
-            )
-        # The best matches first. Two lone parts always match, unless they are conditions with nothing in common.
-        lone = len(extra) == len(missing) == 1 and (
-            role.most == 1 or role.name in ("output", "group", "option")
-        )
-        ranked = sorted(
-            ((_likeness(a, b), i, j) for i, a in enumerate(extra) for j, b in enumerate(missing)),
-            reverse=True,
-        )
-        free_extra, free_missing = dict(enumerate(extra)), dict(enumerate(missing))
-        for likeness, i, j in ranked:
-            if (likeness or lone) and i in free_extra and j in free_missing:
-                yield from _compared(free_extra.pop(i), free_missing.pop(j), role.name)
-        yield from (_Stray(True, role.name, part) for part in free_missing.values())
-        yield from (_Stray(False, role.name, part) for part in free_extra.values())
+        if extra or missing:
+            yield from _paired(extra, missing, role)
+        elif role.name in _ORDERED and ours.all(role.name) != gold.all(role.name):
+            noun = _NOUNS.get(role.name, role.name)
+            yield Difference(_ORDERED[role.name], f"{noun}_order", f"The {noun}s are in another order.")
+
+
+def _paired(extra: list[Term], missing: list[Term], role: Role) -> Iterator[Difference | _Stray]:
+    """The most alike first. Two lone parts stand for each other, unless the role lists unrelated things."""
+    lone = len(extra) == len(missing) == 1 and (role.most == 1 or role.accepts == "value")
+    ours, theirs = dict(enumerate(extra)), dict(enumerate(missing))
+    ranked = sorted((-_likeness(ours[i], theirs[j]), i, j) for i in ours for j in theirs)
+    for likeness, i, j in ranked:
+        if (likeness or lone) and i in ours and j in theirs:
+            yield from _compared(ours.pop(i), theirs.pop(j), role.name)
+    yield from (_Stray(True, role.name, part) for part in theirs.values())
+    yield from (_Stray(False, role.name, part) for part in ours.values())
 
 
 def _names(item: Term) -> set[object]:

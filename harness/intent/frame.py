@@ -121,14 +121,13 @@ class Frame:
         return " ".join(parts)
 
     def _ordered(self) -> Iterator[Instance]:
-        """Each next to one that it is joined to, and the optional side of an outer join after the other."""
+        """Each next to one that it is joined to, and an outer join after all that its condition reads."""
+        needs: dict[Instance, set[Instance]] = {instance: set() for instance in self.instances}
+        for (kept, optional), tests in self._left:
+            needs[optional.instance] |= {kept.instance, *mentions(tests, self.schema)} - {optional.instance}
         waiting = list(self.instances)
         while waiting:
-            ready = [
-                i
-                for i in waiting
-                if not any(r.instance == i and k.instance in waiting for (k, r), _ in self._left)
-            ]
+            ready = [instance for instance in waiting if needs[instance].isdisjoint(waiting)]
             if not ready:
                 raise Uncompilable("The outer joins run in a circle.")
             tied = (i for i in ready for pair in self.inner if _sides(pair) & set(waiting) == {i})

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 
 from sqlglot import exp
 
@@ -11,21 +10,20 @@ from harness.core.fragment import Fragment
 from harness.core.graph import Graph
 from harness.core.schema import Schema
 from harness.database.parsing import parse_query
-from harness.intent.errors import Unliftable
+from harness.intent.errors import Allowance, Unliftable
 from harness.intent.forms import FORMS, fragment, kind_of
 from harness.intent.lift_queries import lift_query
 from harness.intent.names import find_table
-from harness.intent.scope import Relation, Scope
+from harness.intent.scope import Scope
 from harness.intent.simplify import simplified
 from harness.intent.spans import align
-from harness.intent.tree import Term, to_graph
+from harness.intent.tree import to_graph
 from harness.intent.validate import MAX_CHARACTERS, problems
 from harness.intent.vocabulary import OPS
 
 __all__ = ["Lifted", "Unliftable", "lift", "tables_read"]
 
-MAX_QUERIES = 300
-"""A CTE is lifted once for each use, so a few lines can stand for very many queries."""
+MAX_STEPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,9 @@ class Lifted:
 
 def lift(sql: str, schema: Schema, question: Question) -> Lifted:
     """The valid graph of a query in the schema's dialect."""
+    scope = Scope(schema, lift_query, Allowance(MAX_STEPS, Unliftable("it unfolds into too large a graph")))
     try:
-        root = simplified(_lifted(_parsed(sql, schema), schema), schema)
+        root = simplified(lift_query(_parsed(sql, schema), scope).term, schema)
     except RecursionError:
         raise Unliftable("it is nested too deeply") from None
     align(root, question)
@@ -63,14 +62,3 @@ def _parsed(sql: str, schema: Schema) -> exp.Expr:
     if tree is None:
         raise Unliftable("it does not parse as one statement")
     return tree
-
-
-def _lifted(tree: exp.Expr, schema: Schema) -> Term:
-    calls = count()
-
-    def counted(node: exp.Expr, outer: Scope) -> Relation:
-        if next(calls) > MAX_QUERIES:
-            raise Unliftable(f"it unfolds into more than {MAX_QUERIES} queries")
-        return lift_query(node, outer)
-
-    return counted(tree, Scope(schema, counted)).term

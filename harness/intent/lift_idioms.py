@@ -25,12 +25,13 @@ _FORMATS = {"%Y": "year", "%m": "month", "%d": "day", "%Y-%m": "year_month"}
 _SLICES = {
     ("1", "4"): ("year", "year_first"),
     ("0", "5"): ("year", "year_first"),
-    ("1", "7"): ("year_month", "date"),
-    ("6", "2"): ("month", "date"),
-    ("9", "2"): ("day", "date"),
+    ("1", "7"): ("year_month", "iso_text"),
+    ("6", "2"): ("month", "iso_text"),
+    ("9", "2"): ("day", "iso_text"),
 }
 _PERIODS = {"in_year": re.compile(r"[12]\d{3}"), "in_month": re.compile(r"[12]\d{3}-[01]\d")}
 _PATTERN = re.compile(r"(%*)([^%]+)(%*)")
+_MADE_REAL = re.compile(r"CAST|\d\.0")
 _MATCHES = {(True, True): "contains", (False, True): "starts", (True, False): "ends", (False, False): "eq"}
 
 
@@ -182,9 +183,8 @@ def _division(lifter: Lifting, node: exp.Expr) -> Term | None:
     dividend = lifter.value(left)
     slots = {id(left): "{left:number}", id(right): "{right:number}"}
     template = mine(node, slots)
-    if not re.search(r"CAST|\.0", template.rpartition(" * 100")[0] if scaled else template) or (
-        scaled and template.startswith("100") and "CAST" not in template
-    ):  # Only an operand's type made it exact, so the slot must ask for that type.
+    # If only an operand's own type made the division exact, its slot must ask for that type.
+    if not _MADE_REAL.search(mine(division, slots)):
         template = template.replace("{left:number}", "{left:real}")
     if scaled or part:
         return term("percent", dividend, divisor, template=template)
@@ -216,7 +216,13 @@ def _part_of_date(lifter: Lifting, node: exp.Expr) -> Term | None:
     if found is None:
         return None
     op, subject, slot_type = found
-    return term(op, lifter.value(subject), template=mine(node, {id(subject): f"{{of:{slot_type}}}"}))
+    return term(op, _moment(lifter, subject), template=mine(node, {id(subject): f"{{of:{slot_type}}}"}))
+
+
+def _moment(lifter: Lifting, node: exp.Expr) -> Term:
+    """Less any cast to a date, which reading a part of it implies."""
+    moment = lifter.value(node)
+    return moment["of"] if moment.op in ("date", "timestamp") else moment
 
 
 def _extracted(lifter: Lifting, node: exp.Expr) -> Term | None:
@@ -229,7 +235,7 @@ def _extracted(lifter: Lifting, node: exp.Expr) -> Term | None:
     pattern = next((pattern for pattern, op in _FORMATS.items() if op == unit), None)
     if pattern is None:
         return None
-    part = term(unit, lifter.value(subject), template=f"STRFTIME('{pattern}', {{of:date}})")
+    part = term(unit, _moment(lifter, subject), template=f"STRFTIME('{pattern}', {{of:date}})")
     return term("to_integer", part)
 
 
@@ -267,11 +273,27 @@ def _like(lifter: Lifting, node: exp.Expr) -> Term | None:
         return term(op, subject, literal(text), template="{left:text} LIKE '{right}'")
     column = lifter.scope.column(node.this)
     for period, form in _PERIODS.items() if column and after and holds_dates(column) else ():
-        slot_type = "text" if before else "year_first"
+        slot_type = "text" if before else "year_first" if period == "in_year" else "iso_text"
         if column and form.fullmatch(text.removesuffix("-")) and suits(slot_type, shape_of(column)):
             template = f"{{of:{slot_type}}} LIKE '{before}{{is}}%'"
             return term(period, subject, _period(period, text.removesuffix("-")), template=template)
     return term(op, subject, literal(text), template=f"{{of:text}} LIKE '{before}{{is}}{after}'")
+
+
+def _escaped_like(lifter: Lifting, node: exp.Expr) -> Term | None:
+    """`LIKE '%50!%%' ESCAPE '!'`, where the only live wildcards are at the ends."""
+    like, escape = node.this, re.escape(node.expression.name)
+    pattern = like.args.get("expression")
+    if not (isinstance(like, exp.Like | exp.ILike) and isinstance(pattern, exp.Literal) and escape):
+        return None
+    found = re.fullmatch(f"(%?)((?:{escape}.|[^%_{escape}])+)(%?)", pattern.name)
+    if found is None or not (found[1] or found[3]):
+        return None
+    text, template = re.sub(f"{escape}(.)", r"\1", found[2]), f"{{of:text}} LIKE '{found[1]}{{is}}{found[3]}'"
+    test = term(
+        _MATCHES[bool(found[1]), bool(found[3])], lifter.value(like.this), literal(text), template=template
+    )
+    return term("not", test) if like.args.get("negate") else test
 
 
 def _found_within(lifter: Lifting, node: exp.Expr) -> Term | None:
@@ -297,6 +319,7 @@ _VALUE_RULES: dict[type[exp.Expr], tuple[Rule, ...]] = {
 }
 _CONDITION_RULES: dict[type[exp.Expr], tuple[Rule, ...]] = {
     exp.EQ: (_equal_period,),
+    exp.Escape: (_escaped_like,),
     exp.GT: (_found_within,),
     **dict.fromkeys((exp.Like, exp.ILike), (_like,)),
 }

@@ -11,18 +11,21 @@ from harness.intent.keys import Equality
 from harness.intent.lift_values import Lifter, operands
 from harness.intent.names import end_term, find_table, mentions
 from harness.intent.scope import Relation, Scope, Source
+from harness.intent.storage import Type
 from harness.intent.tree import Term, literal, term
+from harness.intent.vocabulary import MANY
 
 _CLAUSES = {"expressions", "from_", "joins", "where", "group", "having", "order", "limit", "offset", "with_"}
 _REJECTS_NULL = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.Between)
 
 
 def lift_query(node: exp.Expr, outer: Scope) -> Relation:
+    outer.allowance.spend()
     while isinstance(node, exp.Subquery | exp.Paren):
         if node.args.get("order") or node.args.get("limit"):
             raise Unliftable("an order or limit outside a query's brackets")
         node = node.this
-    scope = Scope(outer.schema, outer.lift_query, outer, dict(outer.ctes))
+    scope = replace(outer, outer=outer, ctes=dict(outer.ctes), sources=[], aliases={})
     for cte in node.args["with_"].expressions if node.args.get("with_") else ():
         # Each sees only those before it, so that one which reads itself names a missing table.
         scope.ctes[cte.alias.lower()] = (cte, replace(outer, ctes=dict(scope.ctes)))
@@ -94,6 +97,8 @@ class _Select:
         return list(group.expressions) if group else []
 
     def _read_sources(self) -> None:
+        if len(self.node.args.get("joins") or ()) >= MANY:
+            raise Unliftable(f"it joins more than {MANY} tables")
         if self.node.args.get("from_"):
             self.scope.sources.append(self._source(self.node.args["from_"].this))
         for join in self.node.args.get("joins") or ():
@@ -148,13 +153,12 @@ class _Select:
             return [output]
         covered = [self.scope.source(output.table)] if isinstance(output, exp.Column) else self.scope.sources
         tables = [source.origin.name for source in self.scope.sources if isinstance(source.origin, Table)]
-        if len(set(tables)) == len(self.scope.sources) and not self.node.find_ancestor(
-            exp.From, exp.Join, exp.CTE
-        ):
+        is_source = self.node.find_ancestor(exp.From, exp.Join, exp.CTE)
+        if len(set(tables)) == len(self.scope.sources) and not is_source:
             return [output]
         return [exp.column(name, source.alias or None) for source in covered for name in _names(source)]
 
-    def _heading(self, selected: list[exp.Expr]) -> tuple[list[str], list]:
+    def _heading(self, selected: list[exp.Expr]) -> tuple[list[str], list[Type]]:
         names = [
             output.alias_or_name.lower() if isinstance(output, exp.Alias | exp.Column) else f"#{place}"
             for place, output in enumerate(selected)
@@ -168,6 +172,7 @@ class _Select:
             return self.lifter.value(node)
         if not 0 < int(node.name) <= len(outputs):
             raise Unliftable(f"there is no output {node.name}")
+        self.scope.allowance.spend(len(list(outputs[int(node.name) - 1].walk())))
         return outputs[int(node.name) - 1].copy()
 
     def order(self, outputs: list[Term]) -> tuple[list[Term], list[Term]]:
@@ -206,10 +211,8 @@ class _Select:
         queries = [source.origin.term for source in self.scope.sources if isinstance(source.origin, Relation)]
         mentioned = mentions(parts + outer, self.scope.schema)
         inner = lift_joins.sources(joined, mentioned, self.scope.schema)
-        if any(
-            i.table and i.copy and i not in mentioned + mentions(inner, self.scope.schema)
-            for i in joined.instances
-        ):
+        lost = set(joined.instances) - {*mentioned, *mentions(inner, self.scope.schema)}
+        if any(instance.table and instance.copy for instance in lost):
             raise Unliftable("a table's second copy is neither read nor joined")
         return queries + inner + outer
 

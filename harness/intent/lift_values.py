@@ -50,7 +50,7 @@ _WINDOWS = {
     exp.Lag: "previous",
     exp.Lead: "next",
 }
-_COMPARISONS = {exp.EQ: "eq", exp.NEQ: "ne", exp.GT: "gt", exp.GTE: "ge", exp.LT: "lt", exp.LTE: "le"}
+_COMPARISONS = {"eq": "eq", "neq": "ne", "gt": "gt", "gte": "ge", "lt": "lt", "lte": "le"}
 _MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge"}
 _NEGATED = {"is_null": "not_null", "not_null": "is_null"}
 _DATE_CALLS = {"date": "date", "datetime": "timestamp", "time": "time", "julianday": "day_number"}
@@ -154,6 +154,8 @@ class Lifter:
                 return term("now")
             case exp.CurrentDate():
                 return term("date", term("now"))
+            case exp.TimeToStr() if node.text("format") == "%J" and isinstance(node.parent, exp.Sub):
+                return term("day_number", self.value(node.this))
             case exp.TimeToStr():
                 return term("format_date", self.value(node.this), self.value(node.args["format"]))
             case exp.TimestampTrunc() | exp.DateTrunc():
@@ -237,9 +239,9 @@ class Lifter:
                 return term("one_of", subject, options, template="{of} IN ({option})")
             case exp.Exists():
                 return term("exists", self.query(node.this))
-        if type(node) in _COMPARISONS:
-            return self.compared(_COMPARISONS[type(node)], self.value(node.this), self.value(node.expression))
-        if isinstance(node, exp.Predicate):
+        if node.key in _COMPARISONS:
+            return self.compared(_COMPARISONS[node.key], self.value(node.this), self.value(node.expression))
+        if isinstance(node, exp.Predicate | exp.Connector):
             raise Unliftable(f"no op stands for {node.key}")
         if self.scope.schema.dialect == "sqlite":
             return self.compared("ne", self.value(node), literal(0))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from harness.core.schema import Column, Schema, Table
-from harness.intent.errors import Unliftable
+from harness.intent.errors import Allowance, Unliftable
 from harness.intent.keys import End, Instance
 from harness.intent.names import end_term
 from harness.intent.storage import Type, type_of
@@ -53,6 +53,7 @@ class Scope:
     schema: Schema
     lift_query: Callable[[exp.Expr, "Scope"], Relation]
     """Lifts a query nested in this one."""
+    allowance: Allowance
     outer: "Scope | None" = None
     ctes: dict[str, tuple[exp.CTE, "Scope"]] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
@@ -102,6 +103,7 @@ class Scope:
 
     def plain(self, node: exp.Expr) -> exp.Expr:
         """Without brackets; an output's alias as its expression, and SQLite's "text" as a string."""
+        self.allowance.spend()
         while isinstance(node, exp.Paren | exp.Alias):
             node = node.this
         if not isinstance(node, exp.Column) or node.table or node.is_star or self.resolve(node):

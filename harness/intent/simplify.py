@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from harness.core.schema import Schema
 from harness.intent.keys import Instance
-from harness.intent.names import mentions, term_end
+from harness.intent.names import find_column, mentions, term_end
 from harness.intent.tree import Term, is_aggregate, literal, named, term
-from harness.intent.vocabulary import OPS, QUERIES, SELECTS
+from harness.intent.vocabulary import MANY, OPS, QUERIES, SELECTS
 
 _TOP = {"desc": "highest", "asc": "lowest"}
 _EXTREMES = {"max": "highest_ties", "min": "lowest_ties"}
 _DIRECTIONS = {"highest": "DESC", "lowest": "ASC"}
-ANTI_JOIN = "LEFT JOIN {query:table} ON {of} = {query:key} WHERE {query:key} IS NULL"
+_MAX_MERGED = 100
+_ANTI_JOIN = "LEFT JOIN {query:table} ON {of} = {query:key} WHERE {query:key} IS NULL"
 
 
 def simplified(item: Term, schema: Schema) -> Term:
@@ -25,14 +26,13 @@ def simplified(item: Term, schema: Schema) -> Term:
 
 
 def _with(item: Term, **children: list[Term]) -> Term:
-    return replace(
-        item, children={role: found for role, found in (item.children | children).items() if found}
-    )
+    amended = item.children | children
+    return replace(item, children={role: parts for role, parts in amended.items() if parts})
 
 
 def _ranges(tests: list[Term]) -> list[Term]:
     """`a >= 1 AND a <= 9` is `between`."""
-    for low in (test for test in tests if test.op == "ge"):
+    for low in (test for test in tests[:MANY] if test.op == "ge"):
         for high in (test for test in tests if test.op == "le" and test["left"] == low["left"]):
             template = "{of} >= {low} AND {of} <= {high}"
             merged = term("between", low["left"], low["right"], high["right"], template=template)
@@ -63,9 +63,8 @@ def _superlative(item: Term, schema: Schema) -> Term | None:
     if len(order) != 2 or order[0].op not in _TOP or order[1] != term("first", literal(1)):
         return None
     op = _TOP[order[0].op]
-    return _with(
-        item, order=[term(op, order[0]["of"], template=f"ORDER BY {{of}} {_DIRECTIONS[op]} LIMIT 1")]
-    )
+    template = f"ORDER BY {{of}} {_DIRECTIONS[op]} LIMIT 1"
+    return _with(item, order=[term(op, order[0]["of"], template=template)])
 
 
 def _tied_superlative(item: Term, schema: Schema) -> Term | None:
@@ -112,61 +111,68 @@ def _exception(item: Term, schema: Schema) -> Term | None:
 def _anti_join(item: Term, schema: Schema) -> Term | None:
     """An outer join that is there only to be found empty."""
     for join in (source for source in item.all("source") if source.op == "left_join"):
-        end = term_end(join["right"], schema)
-        if end is None or join["right"].op != "column" or "filter" in join.children:
+        found = find_column(join["right"].candidates[0], schema) if join["right"].op == "column" else None
+        if found is None or "filter" in join.children or term("all") in item.all("output"):
             continue
-        table = schema.table(end.instance.table)
-        never_null = [
-            join["right"],
-            *(named("column", f"{table.name}.{c}") for c in table.primary_key if table),
-        ]
+        table = found[0]
+        never_null = [join["right"], *(named("column", f"{table.name}.{key}") for key in table.primary_key)]
         for test in (t for t in item.all("filter") if t.op == "is_null" and t["of"] in never_null):
-            absence = term("absent", join["left"], term("select", join["right"]), template=ANTI_JOIN)
+            absence = term("absent", join["left"], term("select", join["right"]), template=_ANTI_JOIN)
             filters = [absence if other is test else other for other in item.all("filter")]
             rest = _with(item, filter=filters, source=[s for s in item.all("source") if s is not join])
-            read = mentions((child for _, child in rest.edges()), schema)
-            if all(instance.table != end.instance.table for instance in read) and term("all") not in item.all(
-                "output"
-            ):
+            if not _is_correlated(rest) and all(i.table != table.name for i in _read(rest, schema)):
                 return rest
     return None
 
 
+def _read(query: Term, schema: Schema) -> list[Instance]:
+    return mentions((child for _, child in query.edges()), schema)
+
+
+def _is_correlated(query: Term) -> bool:
+    return any(part.op == "outer" for part in query.walk())
+
+
 def _merged(item: Term, schema: Schema) -> Term | None:
     """A query that only picks, filters or sorts the rows of its one subquery is that subquery, amended."""
-    if len(item.all("source")) != 1 or item["source"].op not in SELECTS:
+    if len(item.all("source")) != 1 or not _is_transparent(item, item["source"], schema):
         return None
-    inner = item["source"]
-    parts = [child for role, child in item.edges() if role != "source"]
-    below = [part for child in (*parts, *inner.all("output")) for part in child.walk()]
-    if "order" in inner.children or any(
-        part.op == "outer" or OPS[part.op].role("order") for part in below if part.op not in QUERIES
-    ):
-        return None
-    if mentions(parts, schema) not in ([], [Instance("")]):
-        return None
-    summed = "group" in inner.children or any(map(is_aggregate, inner.all("output")))
-    sums = "group" in item.children or any(map(is_aggregate, parts))
-    amended = {
-        role: [_inlined(c, inner.all("output")) for c in item.all(role)]
-        for role in item.children
-        if role != "source"
+    inner, outer = item["source"], _with(item, source=[])
+    clauses = {
+        role: [_inlined(p, inner.all("output")) for p in parts] for role, parts in outer.children.items()
     }
-    if inner.op == "select_distinct" and (sums or amended["output"] != inner.all("output")):
+    if not _commutes(outer, inner, clauses):
         return None
-    if summed and (
-        sums or "group" not in inner.children or not all(map(is_aggregate, amended.get("filter", ())))
-    ):
-        return None
-    amended["filter"] = inner.all("filter") + amended.get("filter", [])
-    merged = replace(
-        _with(inner, **amended), op="select" if item.op == inner.op == "select" else "select_distinct"
-    )
-    before, after = (mentions((child for _, child in query.edges()), schema) for query in (inner, merged))
-    dropped = [instance for instance in before if instance not in after and instance.table]
+    clauses["filter"] = inner.all("filter") + clauses.get("filter", [])
+    merged = replace(_with(inner, **clauses), op=item.op if inner.op == "select" else inner.op)
+    dropped = [i for i in _read(inner, schema) if i.table and i not in _read(merged, schema)]
     if any(instance.copy for instance in dropped):
         return None
     return _with(merged, source=[*(named("table", i.table) for i in dropped), *inner.all("source")])
+
+
+def _is_transparent(query: Term, inner: Term, schema: Schema) -> bool:
+    """Whether each `field` can stand for the subquery's expression, at no great cost in size."""
+    if (
+        inner.op not in SELECTS
+        or "order" in inner.children
+        or _read(query, schema) not in ([], [Instance("")])
+    ):
+        return False
+    parts = [part for top in (_with(query, source=[]), *inner.all("output")) for part in top.walk()]
+    windows = any(part.op not in QUERIES and OPS[part.op].role("order") for part in parts)
+    places = all(int(part.value or 0) <= len(inner.all("output")) for part in parts if part.op == "field")
+    return len(parts) <= _MAX_MERGED and places and not windows and not _is_correlated(query)
+
+
+def _commutes(outer: Term, inner: Term, clauses: dict[str, list[Term]]) -> bool:
+    """Whether the outer clauses mean the same beside the subquery's DISTINCT and GROUP BY as after them."""
+    sums = "group" in outer.children or any(is_aggregate(part) for _, part in outer.edges())
+    if inner.op == "select_distinct" and (sums or clauses["output"] != inner.all("output")):
+        return False
+    if "group" in inner.children:
+        return not sums and all(map(is_aggregate, clauses.get("filter", ())))
+    return not any(map(is_aggregate, inner.all("output")))
 
 
 def _inlined(item: Term, outputs: list[Term]) -> Term:

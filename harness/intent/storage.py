@@ -24,12 +24,13 @@ _SHAPES = (
     ("year_last", re.compile(r"\d\d?[-/. ]\w+[-/. ]\d{2,4}\b")),
     ("number", re.compile(r"-?\d+(\.\d+)?$")),
 )
+_LAYOUTS = {"date": ("iso_date",), "iso_text": ("iso_date",), "year_first": ("iso_date", "year_first")}
 _DATE_NAME = re.compile(r"date|time|dob|birth|year|day|_at$|_on$", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1024)
 def type_of(declared: str, dialect: Dialect) -> Type:
-    found = next((name for pattern, name in _TYPES if re.search(pattern, declared.lower())), "")
+    found: Type = next((name for pattern, name in _TYPES if re.search(pattern, declared.lower())), "")
     # SQLite keeps a whole DECIMAL as an integer, and divides it as one.
     return "real" if found == "decimal" and dialect != "sqlite" else found
 
@@ -50,8 +51,7 @@ def holds_dates(column: Column) -> bool:
 
 def suits(slot_type: str, shape: str) -> bool:
     """Whether a slot that reads dates in one layout can take a column of this shape."""
-    layouts = {"date": ("", "iso_date"), "year_first": ("", "iso_date", "year_first")}
-    return shape in layouts.get(slot_type, (shape,))
+    return not shape or slot_type not in _LAYOUTS or shape in _LAYOUTS[slot_type]
 
 
 def as_number(text: str) -> int | float | None:

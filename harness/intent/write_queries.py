@@ -1,6 +1,7 @@
 """Write SELECTs and set operations, clause by clause."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from harness.intent.errors import Misfit, Uncompilable
 from harness.intent.forms import FORMS
@@ -11,7 +12,7 @@ from harness.intent.simplify import rivals
 from harness.intent.templates import Slot, Sql
 from harness.intent.tree import Term, is_aggregate, literal, term
 from harness.intent.vocabulary import QUERIES, SELECTS
-from harness.intent.write_values import Parts, Writer, Writing
+from harness.intent.write_values import Parts, Writer, Writing, without_nulls
 
 _AND = 2
 _SUPERLATIVES = {"highest": "desc", "lowest": "asc", "highest_ties": "desc", "lowest_ties": "asc"}
@@ -19,11 +20,9 @@ _SUPERLATIVES = {"highest": "desc", "lowest": "asc", "highest_ties": "desc", "lo
 
 def write_query(query: Term, writing: Writing, outer: Frame | None, labelled: bool) -> Subquery:
     """`labelled` names the outputs `c1`, `c2`..., for an enclosing query to read."""
-    return (
-        _Select(query, writing, outer).written(labelled)
-        if query.op in SELECTS
-        else _combined(query, writing, outer, labelled)
-    )
+    if query.op in SELECTS:
+        return _Select(query, writing, outer).written(labelled)
+    return _combined(query, writing, outer, labelled)
 
 
 def _combined(query: Term, writing: Writing, outer: Frame | None, labelled: bool) -> Subquery:
@@ -34,6 +33,10 @@ def _combined(query: Term, writing: Writing, outer: Frame | None, labelled: bool
         bare = side.simple or (role == "left" and query[role].op == query.op)
         parts[role] = [Sql(side.text if bare else f"SELECT * FROM ({side.text}) AS {role}_rows")]
     return Subquery(writing.fill(FORMS[query.op], parts).text, sides["left"].types)
+
+
+def _direction(ordering: Term) -> str:
+    return _SUPERLATIVES.get(ordering.op, ordering.op)
 
 
 @dataclass
@@ -54,29 +57,23 @@ class _Select:
         suffix = f"{outer.suffix}_in" if outer and correlated else ""
         qualified, suffix = (like.qualified, like.suffix) if like else (correlated, suffix)
         self.frame = Frame(query, writing.schema, outer, subqueries, qualified, suffix)
-        self.rows = self.groups = Writer(writing, self.frame)
-        summing = (*query.all("output"), *query.all("filter"), *query.all("order"))
-        self.keys = query.all("group")
-        if (
-            not self.keys
-            and any(map(is_aggregate, summing))
-            and not any(map(is_aggregate, query.all("output")))
-        ):
-            self.keys = query.all("output")  # "The shop with the most orders" can only be one group a shop.
-        if writing.schema.dialect != "sqlite" and (self.keys or any(map(is_aggregate, summing))):
-            self.groups = Writer(writing, self.frame, self._one_of_group)
         self.distinct = query.op == "select_distinct"
+        outputs = query.all("output")
+        sums = any(map(is_aggregate, (*outputs, *query.all("filter"), *query.all("order"))))
+        # "The shop with the most orders" can only mean one group for each shop.
+        self.keys = query.all("group") or (outputs if sums and not any(map(is_aggregate, outputs)) else [])
+        self.rows = self.groups = Writer(writing, self.frame)
+        if writing.schema.dialect != "sqlite" and (self.keys or sums):
+            self.groups = Writer(writing, self.frame, self._one_of_group)
 
     def written(self, labelled: bool) -> Subquery:
         self._restrict()
         outputs = [self._grouped(output) for output in self.query.all("output")]
         self._order([output.text for output in outputs])
-        listed = ", ".join(
-            f"{sql.text} AS c{n}" if labelled else sql.text for n, sql in enumerate(outputs, 1)
-        )
-        text = " ".join(
-            filter(None, ["SELECT", "DISTINCT" * self.distinct, listed, self._body(), *self.clauses.tail])
-        )
+        listed = [f"{sql.text} AS c{n}" if labelled else sql.text for n, sql in enumerate(outputs, 1)]
+        words = ["SELECT", "DISTINCT" * self.distinct, ", ".join(listed), self._body(), *self.clauses.tail]
+        text = " ".join(filter(None, words))
+        self.writing.allowance.spend(len(text))
         return Subquery(text, [output.type for output in outputs], simple=not self.clauses.tail)
 
     def _body(self) -> str:
@@ -94,7 +91,7 @@ class _Select:
         self.clauses.group += [self.rows.write(key).text for key in self.keys]
         for test in self.query.all("filter"):
             if test.op == "absent" and not is_aggregate(test):
-                self.writing.choose(test, lambda template, test=test: self._absence(test, template))  # type: ignore[misc]
+                self.writing.choose(test, partial(self._absence, test))
             else:
                 self._require(test, (self.groups if is_aggregate(test) else self.rows).write(test))
 
@@ -117,64 +114,69 @@ class _Select:
 
     def _absence(self, test: Term, template: str) -> Sql:
         """Of its three spellings, two are clauses of this query."""
-        query, alias = self.query, f"absent{len(self.clauses.joins) + 1}"
-        joined = template.startswith("LEFT JOIN")
-        rows = write_query(test["query"], self.writing, self.frame, joined)
-        parts = {"of": [self.rows.write(test["of"])], "query": [Sql(rows.text)]}
+        joined, subtracted = template.startswith("LEFT JOIN"), template.startswith("EXCEPT")
+        if joined and any(part.op in ("outer", "all", "field") for part in self.query.walk()):
+            raise Misfit("an anti-join would change what the query reads")
+        if joined and not self.frame.instances:
+            raise Misfit("an anti-join needs a table to join")
+        excluded = (
+            test["query"] if joined or subtracted else without_nulls(test["query"], self.writing.schema)
+        )
+        rows = write_query(excluded, self.writing, self.frame, joined)
+        if subtracted and not (rows.simple and self._is_set_of(test["of"])):
+            raise Misfit("EXCEPT gives only the distinct values that are tested, in no order")
+        alias = f"absent{len(self.clauses.joins) + 1}"
         named = {"table": Sql(f"({rows.text}) AS {alias}"), "key": Sql(f"{alias}.c1")}
+        parts = {"of": [self.rows.write(test["of"])], "query": [Sql(rows.text)]}
         sql = self.writing.fill(template, parts, lambda slot: named.get(slot.type))
         if joined:
-            if any(part.op in ("outer", "all", "field") for part in query.walk()):
-                raise Misfit("an anti-join would change what the query reads")
             join, _, missing = sql.text.rpartition(" WHERE ")
             self.clauses.joins.append(join)
             self.clauses.where.append(missing)
-        elif template.startswith("EXCEPT"):
-            alone = self.distinct or self.clauses.tail
-            if (
-                not (alone and rows.simple and query.all("output") == test.all("of"))
-                or self.keys
-                or query.all("order")
-            ):
-                raise Misfit("EXCEPT gives only the distinct values that are tested, in no order")
+        elif subtracted:
             self.clauses.tail.append(sql.text)
             self.distinct = False
         else:
             self._require(test, sql)
         return sql
 
+    def _is_set_of(self, value: Term) -> bool:
+        query = self.query
+        plain = not self.keys and "order" not in query.children
+        return plain and query.op == "select_distinct" and query.all("output") == [value]
+
     def _order(self, outputs: list[str]) -> None:
         items = self.query.all("order")
-        for item in items:
-            if item.op in _SUPERLATIVES and (len(items) == 1 or item.op.endswith("_ties")):
-                self.writing.choose(
-                    item, lambda template, item=item: self._superlative(item, template, outputs)
-                )  # type: ignore[misc]
-        items = [item for item in items if len(items) > 1 or item.op not in _SUPERLATIVES]
-        keys = [item for item in items if "of" in item.children and not item.op.endswith("_ties")]
+        whole = [i for i in items if i.op in _SUPERLATIVES and (len(items) == 1 or i.op.endswith("_ties"))]
+        for item in whole:
+            self.writing.choose(item, partial(self._superlative, item, outputs))
+        keys = [item for item in items if "of" in item.children and item not in whole]
         counts = {item.op: item for item in items if "rows" in item.children}
         if any(key.op in _SUPERLATIVES for key in keys):  # Beside other orderings, it sorts and keeps one.
             counts.setdefault("first", term("first", literal(1)))
-        forms = ((FORMS[_SUPERLATIVES.get(key.op, key.op)], self._sort_key(key, outputs)) for key in keys)
-        if written := [self.writing.fill(form, {"of": [key]}).text for form, key in forms]:
-            self.clauses.tail.append(f"ORDER BY {', '.join(written)}")
         if "skip" in counts and self.writing.schema.dialect == "sqlite":  # It takes no OFFSET alone.
             counts.setdefault("first", term("first", literal(-1)))
+        written = [
+            self.writing.fill(FORMS[_direction(k)], {"of": [self._sort_key(k, outputs)]}) for k in keys
+        ]
+        if written:
+            self.clauses.tail.append(f"ORDER BY {', '.join(sql.text for sql in written)}")
         self.clauses.tail += [self.rows.write(counts[op]).text for op in ("first", "skip") if op in counts]
 
     def _sort_key(self, item: Term, outputs: list[str]) -> Sql:
         key = self._grouped(item["of"])
         if key.value is not None:
             raise Uncompilable(f"`{item.op}` sorts by a constant.")
-        strict = self.writing.schema.dialect == "postgres"
-        if strict and self.distinct and key.text not in outputs and self.groups is self.rows:
-            # PostgreSQL sorts distinct rows only by their outputs, but groups by anything.
-            self.clauses.group, self.distinct = list(outputs), False
-        if self.clauses.group and self.groups is self.rows and strict and key.text not in outputs:
-            return Sql(f"{'MAX' if _SUPERLATIVES.get(item.op, item.op) == 'desc' else 'MIN'}({key.text})")
-        return key
+        if self.writing.schema.dialect != "postgres" or self.query.op == "select" or key.text in outputs:
+            return key
+        # PostgreSQL sorts distinct rows only by their outputs, but sorts groups by any aggregate.
+        if self.groups is not self.rows:
+            self.distinct = self.distinct and not set(self.clauses.group) <= set(outputs)
+            return key
+        self.clauses.group, self.distinct = list(outputs), False
+        return Sql(f"{'MAX' if _direction(item) == 'desc' else 'MIN'}({key.text})")
 
-    def _superlative(self, item: Term, template: str, outputs: list[str]) -> Sql:
+    def _superlative(self, item: Term, outputs: list[str], template: str) -> Sql:
         if template.startswith("ORDER BY"):
             if len(self.query.all("order")) > 1:
                 raise Misfit("the query has an order of its own")
@@ -190,6 +192,8 @@ class _Select:
             query = replace(self.query, children=self.query.children | {"group": self.keys})
             inner = _Select(rivals(query, item["of"]), self.writing, self.frame.outer, self.frame)
             inner._restrict()
+            if not inner.frame.instances:
+                raise Misfit("its measure reads no table")
             return Sql(inner._body().removeprefix("FROM "))
 
         sql = self.writing.fill(template, {"of": [self.rows.write(item["of"])]}, rows)

@@ -2,27 +2,39 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from harness.core.schema import Schema
 from harness.intent.coercion import comparable, constant, fitted, result_type
-from harness.intent.errors import Misfit, Uncompilable
+from harness.intent.errors import Allowance, Misfit, Uncompilable
 from harness.intent.forms import FORMS, kind_of
 from harness.intent.frame import Frame, Subquery
 from harness.intent.grounding import Values, as_iso_date, grounded
 from harness.intent.keys import End, Instance
 from harness.intent.names import term_end
 from harness.intent.templates import Slot, Sql, prepared
-from harness.intent.tree import Term
-from harness.intent.vocabulary import OPS, QUERIES
+from harness.intent.tree import Term, term
+from harness.intent.vocabulary import OPS, QUERIES, SELECTS
 
 Parts = dict[str, list[Sql]]
 Special = Callable[[Slot], Sql | None]
 """Fills the slots that stand for something other than a child's expression."""
 
-_COMPARED = {op: ("left", "right") for op in ("eq", "ne", "gt", "ge", "lt", "le")}
+_COMPARED: dict[str, tuple[str, ...]] = dict.fromkeys(("eq", "ne", "gt", "ge", "lt", "le"), ("left", "right"))
 _COMPARED |= {"between": ("of", "low", "high"), "one_of": ("of", "option")}
 _WILDCARDS = re.compile(r"[%_!]")
+
+
+def without_nulls(query: Term, schema: Schema) -> Term:
+    """One NULL among the excluded values would make NOT IN exclude every row."""
+    end = term_end(query["output"], schema) if query.op in SELECTS and "order" not in query.children else None
+    table = schema.table(end.instance.table) if end else None
+    if end is None or table is None or end.column in table.primary_key:
+        return query
+    present = term("not_null", query["output"])
+    if present in query.all("filter"):
+        return query
+    return replace(query, children=query.children | {"filter": [*query.all("filter"), present]})
 
 
 @dataclass
@@ -34,6 +46,8 @@ class Writing:
     """For each piece's node, in the order to try."""
     values: Values | None
     subquery: Callable[[Term, "Writing", Frame | None, bool], Subquery]
+    allowance: Allowance
+    """Counts characters."""
 
     def choose(self, item: Term, write: Callable[[str], Sql]) -> Sql:
         """With the best template whose slots can take the piece's children."""
@@ -62,6 +76,7 @@ class Writing:
             return filled
 
         sql = prepared(template, dialect).fill(fillers)
+        self.allowance.spend(len(sql.text))
         return sql._replace(text=f"{sql.text} ESCAPE '!'") if escaped else sql
 
 
@@ -69,13 +84,16 @@ class Writing:
 class Writer:
     writing: Writing
     frame: Frame
-    loose: Callable[[End, Sql], Sql] | None = field(default=None)
+    loose: Callable[[End, Sql], Sql] | None = None
     """Applied to each column outside an aggregate, where the engine is strict about GROUP BY."""
 
     def write(self, item: Term) -> Sql:
         if item.op in QUERIES:
             subquery = self.writing.subquery(item, self.writing, self.frame, False)
             return Sql(f"({subquery.text})", subquery.types[0] if subquery.types else "")
+        if item.op == "absent":
+            excluded = without_nulls(item["query"], self.writing.schema)
+            item = replace(item, children=item.children | {"query": [excluded]})
         if OPS[item.op].piece:
             parts = self.parts(item)
             sql = self.writing.choose(item, lambda template: self.fill(item, template, parts))
@@ -109,14 +127,13 @@ class Writer:
         tested = test[_COMPARED[test.op][0]]
         if sql.value is not None and tested.op in ("month", "day"):
             return constant(str(sql.value).zfill(2))
-        if isinstance(sql.value, str) and self.writing.values:
-            end = term_end(tested, self.writing.schema)
+        if isinstance(sql.value, str) and (values := self.writing.values):
+            text, end = sql.value, term_end(tested, self.writing.schema)
             if subject.shape == "iso_date":
-                sql = constant(as_iso_date(sql.value))
+                text = as_iso_date(text)
             elif end and end.instance.table and test.op in ("eq", "ne", "one_of"):
-                sql = constant(
-                    grounded(sql.value, self.writing.values(end.instance.table).get(end.column, ()))
-                )
+                text = grounded(text, values(end.instance.table).get(end.column, ()))
+            sql = constant(text)
         return comparable(sql, subject, self.writing.schema.dialect)
 
     def _key(self, slot: Slot) -> Sql | None:
