@@ -24,7 +24,7 @@ MOST_TRACES = 20_000
 Key = tuple[str, int]
 
 
-def render(runs: Sequence[Run], most: int = MOST_TRACES) -> str:
+def render(runs: Sequence[Run], most: int = MOST_TRACES) -> bytes:
     """The page for one run, or for two side by side."""
     if not 1 <= len(runs) <= 2:
         raise InputError(f"The inspector opens one run or two, not {len(runs)}. For more, use `compare`.")
@@ -39,15 +39,22 @@ def render(runs: Sequence[Run], most: int = MOST_TRACES) -> str:
         "examples": [[side.get(key) for side in sides] for key in keys],
         "left_out": total - len(keys),
     }
-    script = "\n".join(map(_asset, SCRIPTS))
-    return Template(_asset("page.html")).substitute(
-        title=html.escape(" against ".join(labels)),
-        style=_asset("style.css"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        # With no "<" in it, no text can end the element that holds the data.
-        data=msgspec.json.encode(data).replace(b"<", b"\\u003c").decode(),
+    # With no "<" in it, no text can end the element that holds the data.
+    return (
+        msgspec.json.encode(data).replace(b"<", b"\\u003c").join(_page_around_data(" against ".join(labels)))
     )
+
+
+def _page_around_data(title: str) -> list[bytes]:
+    """As bytes, since one emoji would make a text of the whole page four times as large."""
+    script = "\n".join(map(_asset, SCRIPTS))
+    parts = {
+        "title": html.escape(title),
+        "style": _asset("style.css"),
+        "script": script,
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    return [Template(half).substitute(parts).encode() for half in _asset("page.html").split("$data")]
 
 
 def _asset(name: str) -> str:

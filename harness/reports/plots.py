@@ -25,7 +25,7 @@ def accuracy_against_cost(runs: Sequence[Standing]) -> Figure:
             cost / run.n, run.accuracy, MARKERS[at % len(MARKERS)], color=colour, clip_on=False
         )
     axes.set(xlabel=f"{unit} per example", ylabel="accuracy", ylim=(0, 1))
-    axes.update_datalim([(0, 0)])
+    axes.set_xlim(0, 1.1 * max(cost / run.n for run, cost in zip(runs, costs, strict=True)) or 1)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y", alpha=0.25)
     figure.legend(marks, [_literal(run.label) for run in runs], loc="outside right center", frameon=False)

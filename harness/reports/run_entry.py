@@ -83,7 +83,7 @@ def run_artifacts(run: Run) -> dict[str, bytes]:
         CONFIG: redact((run.folder / CONFIG).read_text(encoding="utf-8")).encode(),
         **{name: (run.folder / name).read_bytes() for name in (FINGERPRINT, SUMMARY)},
         TABLE: msgspec.json.encode({"columns": ExampleRow._fields, "data": rows}),
-        "inspector.html": inspector.render([run]).encode(),
+        "inspector.html": inspector.render([run]),
         **_plots([standing(run, run.summary.label, read_cases(run))]),
     }
 

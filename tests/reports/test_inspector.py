@@ -136,7 +136,7 @@ def test_a_long_run_draws_only_the_rows_in_sight(show):
 
 
 def test_past_the_limit_wrong_answers_are_kept_and_the_rest_counted(tmp_path):
-    page = render([store(tmp_path, "a", traces("+++-"))], most=2)
+    page = render([store(tmp_path, "a", traces("+++-"))], most=2).decode()
     assert "Question q3?" in page and "Question q1?" not in page and '"left_out":2' in page
 
 
