@@ -13,6 +13,7 @@ import yaml
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.object_type import ObjectType
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -42,7 +43,7 @@ class Composer:
         search_path = create_config_search_path(f"file://{CONF}")
         if config_dir:
             use_folder(config_dir)
-            search_path.append("user", f"file://{config_dir.resolve()}")
+            search_path.append("user", f"file://{config_dir.resolve()}", SearchPathQuery(provider="main"))
         self._name, self._loader = config_name, ConfigLoaderImpl(search_path)
         self._parser = OverridesParser.create(self._loader)
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
+
 from harness.core.reply import Reply, Request, Usage
 from harness.datasets.source import sample
 from harness.models.extract import CANNOT_ANSWER
 from harness.models.prices import price
-from harness.models.protocol import Model
+from harness.models.protocol import Model, traits
 from harness.runs.examiner import Examiner
 from harness.stages.assemble import replays
 from harness.stages.job import Job
@@ -41,7 +43,9 @@ class _Meter:
         self.output_tokens = 0
 
     async def ask(self, model: Model, request: Request) -> Reply:
-        characters = sum(len(message.content) for message in request.messages) + len(str(request.json_schema))
+        characters = sum(len(message.content) for message in request.messages)
+        if request.json_schema and not traits(model).in_process:
+            characters += len(msgspec.json.encode(request.json_schema))
         self.calls.append((model, Usage(round(characters / CHARACTERS_PER_TOKEN), self.output_tokens)))
         return Reply(CANNOT_ANSWER, finish="refused")
 

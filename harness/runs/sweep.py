@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
@@ -12,6 +11,7 @@ from pathlib import Path
 from harness.core.errors import HarnessError, InputError
 from harness.core.files import write_whole
 from harness.core.hashing import digest
+from harness.core.secrets import redact
 from harness.models.gateway import Gateway
 from harness.reports.tracking import log_run, log_sweep, warm_up
 from harness.runs.blocking import wait_for
@@ -23,8 +23,18 @@ from harness.store.run import Run
 
 log = logging.getLogger(__name__)
 
-UNNAMED = re.compile(r"arm$|hydra|output_dir|fresh|tracking|spending|executor|.*(base_url|concurrency|_env)$")
-"""Overrides that say nothing of an arm, and stay out of its label."""
+TELLING = (
+    "parser",
+    "retriever",
+    "assembler",
+    "reviewer",
+    "cascade",
+    "experiment",
+    "hints",
+    "model.name",
+    "model.path",
+)
+"""Overrides that go into a label even where the sweep does not vary them."""
 
 
 @dataclass(frozen=True)
@@ -152,14 +162,10 @@ def _fresh_scope(marker: Path) -> str:
 
 
 def _label(arm: str, job: Sequence[str], shared: set[str]) -> str:
-    """The arm, with what the command changed in it. A dataset is named only where the sweep varies it."""
+    """The arm, with the overrides that tell it from its neighbours. A path counts by its last part."""
     words = [arm]
     for text in job:
-        key, _, value = text.lstrip("+").partition("=")
-        if (
-            not UNNAMED.match(key)
-            and "://" not in value
-            and not (key.startswith("dataset") and text in shared)
-        ):
-            words.append(f"{key}={value.strip(chr(39)).rpartition('/')[2]}")
+        key, _, value = redact(text).lstrip("+").partition("=")
+        if key != "arm" and (key in TELLING or text not in shared):
+            words.append(f"{key}=" + value.strip("'").rpartition("/")[2])
     return " ".join(words)

@@ -58,7 +58,7 @@ def test_each_stage_can_have_its_own_model():
 def test_a_stage_option_in_a_sweep_passes_over_arms_without_the_stage():
     (_, direct), (label, full) = sweep(["arm=direct,full", "parser.timeout_s=7"]).configs()
     assert (direct.pipeline.parser, full.pipeline.parser.timeout_s) == (None, 7)
-    assert label == "full parser.timeout_s=7"
+    assert label == "full"
 
 
 def test_the_hash_ignores_places_order_and_operations(pets, tmp_path):
@@ -82,7 +82,7 @@ def test_the_hash_follows_whatever_can_change_an_answer(pets, change):
 def test_the_hash_recipe_is_pinned():
     unhashed = {"code": {}, "packages": {}, "engines": {}, "endpoints": {}, "prices": "", "evaluator": None}
     hashed = {"settings": {"a": 1}, "data": Data("q", {"d": "x"}), "prompts": {"p": "y"}, "files": {"f": "z"}}
-    assert Fingerprint(**hashed, **unhashed).config_hash == "PINNED"
+    assert Fingerprint(**hashed, **unhashed).config_hash == "c51a53dce7b7"
 
 
 def test_hints_are_text_and_never_a_template(pets, endpoint, tmp_path):

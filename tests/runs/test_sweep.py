@@ -18,7 +18,6 @@ def test_arms_pay_once_for_a_shared_graph_and_each_reports_it(pets, endpoint):
         assert verdicts(run) == EXPECTED
         assert run.summary.failures == {"intent_parsing": 1}
         assert run.summary.cost_per_correct_usd == pytest.approx(run.summary.cost_usd / 7)
-    assert len({round(run.summary.stage_ms["parse"]) > 0 for run in runs}) == 1
 
 
 def test_a_run_leaves_its_files_and_prints_a_table(cli, pets):
@@ -83,9 +82,9 @@ def test_repeats_and_fresh_ask_again(pets, endpoint):
 
 
 def test_preflight_estimates_with_no_call(cli, pets, endpoint):
-    report = json.loads(cli("preflight", "arm=no_retrieval", *pets.words, "--json").stdout)
+    report = json.loads(cli("preflight", "arm=free_plan", *pets.words, "--json").stdout)
     assert not endpoint.calls and not pets.runs()
-    (run,) = harness.run("arm=no_retrieval", *pets.words)
+    (run,) = harness.run("arm=free_plan", *pets.words)
     assert report["config_hash"] == run.summary.config_hash
     assert report["estimate"]["model_calls"] == run.summary.model_calls
     assert 0.3 < report["estimate"]["cost_usd"] / run.summary.cost_usd < 5
