@@ -1,5 +1,6 @@
 """The `sqlharness` command: finds a subcommand, and turns expected failures into one line."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -40,6 +41,7 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(50_000)  # Most of our objects come from imports and live to the end.
         show_messages()
         try:
             return super().invoke(ctx)

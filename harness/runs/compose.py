@@ -45,6 +45,7 @@ class Composer:
             use_folder(config_dir)
             search_path.append("user", f"file://{config_dir.resolve()}", SearchPathQuery(provider="main"))
         self._name, self._loader = config_name, ConfigLoaderImpl(search_path)
+        self._groups = self._loader.get_group_options("", ObjectType.GROUP)
         self._parser = OverridesParser.create(self._loader)
 
     def choices(self, group: str) -> list[str]:
@@ -113,7 +114,7 @@ class Composer:
             return f"+model@{name}={value}"
         if key.startswith(("~", "hydra")) or "@" in key:
             return text
-        is_group = name in self._loader.get_group_options("", ObjectType.GROUP) and not value.startswith("{")
+        is_group = name in self._groups and not value.startswith("{")
         return f"{name}={value}" if is_group else f"++{name}={value}"
 
 

@@ -5,20 +5,28 @@ from dataclasses import replace
 
 from harness.core.errors import DatabaseUnavailable
 from harness.core.example import Example
+from harness.core.schema import Schema
 from harness.core.trace import Trace
 from harness.datasets.dataset import Dataset
+from harness.fragments.catalog import CATALOG, load_catalog
+from harness.intent.lift import Unliftable, lift
 from harness.runs.build import components
 from harness.runs.config import Config
 from harness.runs.executor import Task
 from harness.scoring.attribution import attribute
 from harness.stages.job import Job, Replies
 from harness.stages.repair import Outcome
+from harness.stages.retrieve import CatalogRetriever
 
 
 class Examiner:
     def __init__(self, config: Config, dataset: Dataset) -> None:
         self.config, self.dataset = config, dataset
         self.judge = config.scorer.open(dataset)
+        retriever = config.pipeline.retriever
+        self._catalog = load_catalog(
+            retriever.catalog if isinstance(retriever, CatalogRetriever) else CATALOG
+        )
         self._examples = {example.id: example for example in dataset.examples}
         self._authorities = {name: dataset.authority(name, config.limits) for name in dataset.databases}
         for component in {id(part): part for _, part in components(config.pipeline)}.values():
@@ -53,6 +61,7 @@ class Examiner:
             difficulty=example.difficulty,
             tags=example.tags,
             trap=example.trap,
+            seen_in_training=self._seen_in_training(example, job.authority.schema()),
             tables=job.schema.names,
             intent=job.intent,
             retrieved=job.retrieval.fragments,
@@ -75,3 +84,10 @@ class Examiner:
             return trace
         stage, evidence = attribute(trace, example, job.authority.schema())
         return replace(trace, failure_stage=stage, failure_evidence=evidence)
+
+    def _seen_in_training(self, example: Example, schema: Schema) -> bool | None:
+        try:
+            lifted = lift(example.gold[0], schema, example.question) if example.gold else None
+        except Unliftable:
+            return None
+        return self._catalog.seen(lifted.fragments.values()) if lifted else None

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from sqlglot import exp
-
 from harness.core.errors import InputError
 from harness.core.fragment import Retrieved
 from harness.core.schema import Schema
 from harness.core.trace import Intent
-from harness.database.parsing import parse_query
 from harness.datasets.dataset import Dataset
-from harness.intent.lift import Lifted, Unliftable, lift
+from harness.intent.lift import Lifted, Unliftable, lift, tables_read
 from harness.intent.pieces import pieces
 from harness.stages.job import Job, Retrieval
 from harness.stages.protocols import Draft
@@ -82,10 +79,3 @@ class OracleAssembler(Oracle):
     async def __call__(self, job: Job) -> Draft:
         sql = self.sql(job)
         return Draft(sql, final=True) if sql else Draft(None, "abstained", UNANSWERABLE, abstained=True)
-
-
-def tables_read(sql: str, schema: Schema) -> set[str]:
-    tree = parse_query(sql, schema.dialect)
-    named = tree.find_all(exp.Table) if tree else ()
-    found = (schema.table(f"{one.db}.{one.name}") or schema.table(one.name) for one in named)
-    return {table.name for table in found if table}

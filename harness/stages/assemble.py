@@ -4,8 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-from harness.core.errors import InputError
+from annotated_types import Ge
+
+from harness.core.errors import InputError, ReplyPending
 from harness.core.reply import Request
 from harness.intent.compiler import Uncompilable, compile_graph
 from harness.intent.contract import render
@@ -62,13 +65,20 @@ class ModelAssembler:
 class Vote(ModelAssembler):
     """Self-consistency: several drafts, of which the first with the commonest result wins."""
 
-    samples: int = 5
+    samples: Annotated[int, Ge(1)] = 5
     temperature: float | None = 0.7
 
     async def __call__(self, job: Job) -> Draft:
         request = replace(self._request(job), temperature=self.temperature)
         first = job.sample * self.samples
-        drafts = [await self._draft(job, replace(request, sample=first + i)) for i in range(self.samples)]
+        drafts, pending = [], None
+        for sample in range(first, first + self.samples):
+            try:
+                drafts.append(await self._draft(job, replace(request, sample=sample)))
+            except ReplyPending as error:  # Ask for the rest too, so that they share one batch.
+                pending = error
+        if pending:
+            raise pending
         ballots = {draft: await self._ballot(job, draft) for draft in dict.fromkeys(drafts)}
         votes = Counter(ballots[draft] for draft in drafts if ballots[draft])
         return max(drafts, key=lambda draft: votes[ballots[draft]])

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
+
+from annotated_types import Ge
 
 from harness.core.reply import Message, Reply, Request
 from harness.core.trace import Intent
@@ -26,7 +29,7 @@ class GraphParser:
     model: Model
     prompt: Path
     timeout_s: float = 120.0
-    corrections: int = 1
+    corrections: Annotated[int, Ge(0)] = 1
     """How often an invalid graph goes back to the model with its problems."""
 
     async def __call__(self, job: Job) -> Intent:
