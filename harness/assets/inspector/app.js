@@ -32,7 +32,9 @@ let repliesOpen = false;
 function drawRuns() {
   const facts = (run) =>
     `${count(run.correct)}/${count(run.n)} · ` + (run.tokens ? `${count(run.tokens)} tokens · ` : "") + run.config_hash;
-  fill(byId("runs"), {}, runs.map((run) => html("div", {}, html("b", {}, run.label), percent(run.accuracy), faint(facts(run)))));
+  const caveats = (run) => [run.oracle && chip("read the gold", "warn"), run.replayed && chip("replayed")];
+  for (const run of runs)
+    byId("runs").append(html("div", {}, html("b", {}, run.label), percent(run.accuracy), faint(facts(run)), caveats(run)));
 }
 
 function drawFilters() {

@@ -6,13 +6,13 @@ const stack = (...children) => html("div", { class: "stack" }, children);
 
 function verdictOf(trace, label) {
   const { verdict } = trace;
+  const ran = trace.status === "ok" || verdict.outcome.startsWith("gold_");
   const facts = [
-    trace.status !== "ok" && words(trace.status),
-    words(verdict.outcome),
+    words(ran ? verdict.outcome : trace.status),
     trace.row_count !== null && `${count(trace.row_count)} row${trace.row_count === 1 ? "" : "s"}`,
     trace.escalated !== null && (trace.escalated ? "escalated" : "answered by the first pipeline"),
   ];
-  const reasons = new Set([verdict.reason, trace.reason, trace.failure_evidence, verdict.ruinous]);
+  const reasons = new Set([(ran || !trace.reason) && verdict.reason, trace.reason, trace.failure_evidence, verdict.ruinous]);
   const blame = trace.failure_stage && (trace.failure_stage === "unattributed" ? ", unattributed" : ` at ${words(trace.failure_stage)}`);
   return html(
     "div",

@@ -1,10 +1,12 @@
 // SQL as written, with its keywords coloured and the tokens that another query lacks marked.
 
-const TOKEN = /\s+|'[^']*'|"[^"]*"|`[^`]*`|[\p{L}\p{N}_]+|[^]/gu;
+const TOKEN = /\s+|'[^']*'|"[^"]*"|`[^`]*`|[\p{L}\p{N}_]+|[<>=!|]+|[^]/gu;
 const CLAUSES = new Set("from where group having order limit union intersect except".split(" "));
+const JOINS = new Set("join left right full inner outer cross natural".split(" "));
 const KEYWORDS = new Set([
   ...CLAUSES,
-  ...`select distinct as join left right full inner outer cross on using by asc desc offset with and or not in is
+  ...JOINS,
+  ...`select distinct as on using by asc desc offset with and or not in is
       null like between exists case when then else end over partition all delete update insert into drop set
       table values`.split(/\s+/),
 ]);
@@ -14,6 +16,9 @@ const MOST_COLOURED = 20000;
 const tokenize = (sql) => sql.match(TOKEN) ?? [];
 const spelling = (token) => (token[0] === "'" ? token : token.replace(/^["`]|["`]$/g, "").toLowerCase());
 const significant = (tokens) => tokens.flatMap((token, at) => (/^[\s;]/.test(token) ? [] : [[spelling(token), at]]));
+
+const startsLine = (before, next) =>
+  CLAUSES.has(next.toLowerCase()) || (JOINS.has(next.toLowerCase()) && !JOINS.has(before.toLowerCase()));
 
 // The positions of the tokens outside the longest subsequence that both queries share.
 function unshared(tokens, otherTokens) {
@@ -42,7 +47,7 @@ function sqlBlock(sql, against = null, tone = "") {
   const pieces = tokens.map((token, at) => {
     depth += (token === "(") - (token === ")");
     const space = /^\s/.test(token);
-    if (space && oneLine && depth === 0 && CLAUSES.has(tokens[at + 1]?.toLowerCase()) && at > 1) return "\n";
+    if (space && oneLine && depth === 0 && at > 1 && startsLine(tokens[at - 1], tokens[at + 1] ?? "")) return "\n";
     const kind = KEYWORDS.has(token.toLowerCase()) ? "keyword" : /^['\d]/.test(token) ? "literal" : "";
     const marked = changed.has(at) || (space && changed.has(at - 1) && changed.has(at + 1));
     return kind || marked ? html("span", { class: `${kind} ${marked ? "changed" : ""}` }, token) : token;
