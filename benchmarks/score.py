@@ -12,6 +12,8 @@ from benchmarks.common import SQLHARNESS, Setup, Timing, call, timed
 
 COPIES = 30
 """How many times over the enlarged database holds each superhero."""
+TIMEOUT_S = 2
+"""For both sides. Four predictions are quadratic, and under the usual 30 s only they would be timed."""
 
 # The evaluator's own command also parses each query to grade its hardness, so this times less than it does.
 SPIDER_PEER = """
@@ -32,6 +34,7 @@ def measure(setup: Setup) -> Iterator[Timing]:
 
 def _ours(questions: Path, files: Sequence[Path], databases: Path) -> list[dict]:
     words = ("score", questions, *files, "--databases", databases, "--skip-missing", "--json")
+    words += ("--timeout", TIMEOUT_S)
     return json.loads(call(SQLHARNESS, *words))
 
 
@@ -77,11 +80,12 @@ def _bird(setup: Setup, data: Path, checkout: Path) -> Timing:
     for questions, files in sets.items():
         for file in files:
             words = (setup.peer_python, "-B", checkout / "evaluation" / "evaluation_ex.py", "--num_cpus", 2)
+            words += ("--meta_time_out", TIMEOUT_S)
             words += ("--db_root_path", f"{databases}/", *_bird_inputs(questions, file, setup.scratch))
             peer += timed(lambda w=words: printed.append(call(*w, cwd=setup.scratch)), repeats=1)
     theirs = [re.findall(r"^EX .* ([\d.]+) *$", text, re.MULTILINE)[0] for text in printed]
     same = theirs == [f"{card['accuracy'] * 100:.2f}" for card in cards]
-    note = f"{'same scores' if same else 'SCORES DIFFER'}; ours include soft F1"
+    note = f"{'same scores' if same else 'SCORES DIFFER'}; {TIMEOUT_S} s limit; ours include soft F1"
     job = f"score {len(cards)} BIRD files, superhero enlarged {COPIES} times"
     return Timing(job, took, "BIRD's evaluation_ex.py, 2 CPUs", peer, note)
 

@@ -10,7 +10,8 @@ from harness.scoring.conflicts import conflicts
 from harness.scoring.flags import Flag
 from harness.scoring.judge import Judge, in_batches
 from harness.scoring.ordering import order_flags
-from harness.scoring.queries import QueryRunner, is_random, is_whole, reads_clock
+from harness.scoring.queries import QueryRunner, is_whole
+from harness.scoring.volatile import is_random, reads_clock
 
 
 def audit(judge: Judge, examples: Iterable[Example]) -> Mapping[str, tuple[Flag, ...]]:

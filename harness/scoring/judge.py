@@ -22,7 +22,9 @@ from harness.scoring.queries import GoldCache, QueryRunner, is_whole
 T = TypeVar("T")
 
 BATCH = 16
-"""Examples a round trip: enough to hide the trip, few enough to share slow queries among the cores."""
+"""The most examples in a round trip."""
+MIN_BATCHES = 128
+"""A small job is cut finer, so that its few slow queries do not queue on one core."""
 DECLINED = "abstained"
 """The `Result.code` of an abstention that was chosen. Any other code marks a stage that failed."""
 
@@ -220,7 +222,7 @@ def _batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
     by_database: dict[str, list[Example]] = {}
     for example in examples:
         by_database.setdefault(example.question.database, []).append(example)
+    size = min(BATCH, sum(map(len, by_database.values())) // MIN_BATCHES + 1)
     for group in by_database.values():
-        size = min(BATCH, len(group) // 16 + 1) if len(by_database) == 1 else BATCH
         for start in range(0, len(group), size):
             yield group[start : start + size]

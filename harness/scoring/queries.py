@@ -1,51 +1,20 @@
 """Runs gold queries and answers as a metric does: unguarded and uncapped in rows, each text once."""
 
-import re
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from harness.core.errors import DatabaseUnavailable
 from harness.core.result import Result
 from harness.database.authority import DatabaseAuthority
 from harness.database.settings import Limits
+from harness.scoring.programs import WORTH_COMPILING_MS, program
+from harness.scoring.volatile import is_volatile
 
 CACHE_BYTES = 200 * 2**20
 BATCHED_BYTES = 4 * 2**20
 """In a batch an answer is cut here, and fetched whole only while it is compared, to bound memory."""
-
-_QUOTED = re.compile(r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`""", re.DOTALL)
-_CLOCK = re.compile(
-    r"""
-      (?<![\w.]) (?: current_(?:date|time|timestamp) | localtime(?:stamp)? ) \b
-    | \b (?: now | today | timeofday | (?:clock|statement|transaction)_timestamp | get_current_time(?:stamp)?
-           | current_localtime(?:stamp)? | date | time | datetime | julianday | unixepoch ) \s* \( \s* \)
-    | \b strftime \s* \( \s* '' \s* \) | \b age \s* \( [^(),]* \)
-    | (?: [(,] \s* | \b (?:date|timestamp|timestamptz) \s* ) 'now' | 'now' \s* ::
-    """,
-    re.VERBOSE,
-)
-_RANDOM = re.compile(r"\b(?:random\w*|gen_random_uuid|uuid(?:v\d)?)\s*\(|\b(?:tablesample|using\s+sample)\b")
-
-
-def _code(sql: str) -> str:
-    """The query without its comments and quoted text, but for the word `now`."""
-    return _QUOTED.sub(lambda m: "'now'" if m[0][1:-1] == "now" else "''" * (m[0][0] == "'"), sql.lower())
-
-
-def reads_clock(sql: str) -> bool:
-    return bool(_CLOCK.search(_code(sql)))
-
-
-def is_random(sql: str) -> bool:
-    return bool(_RANDOM.search(_code(sql)))
-
-
-@lru_cache(maxsize=4096)
-def is_volatile(sql: str) -> bool:
-    return reads_clock(sql) or is_random(sql)
 
 
 def is_whole(result: Result) -> bool:
@@ -124,16 +93,31 @@ class QueryRunner:
         if self.authority.live:
             return self._together(gold, answers)
         golds = self.gold(gold)
-        known = {sql: golds[sql] for sql in answers if sql in golds and self._in_time(golds[sql]).ok}
+        known = {sql: result for sql, result in golds.items() if self._in_time(result).ok}
         if ran and ran.sql in answers and ran.sql not in known and self._reusable(ran):
             known[ran.sql] = ran if self.authority.dialect == "sqlite" else _hashable(ran)
-        rest = [sql for sql in answers if sql not in known]
+        twins = self._twins([sql for sql in answers if sql not in known], known)
+        rest = [sql for sql in dict.fromkeys(twins.values()) if sql not in known]
         limits = replace(self.answer_limits, max_bytes=BATCHED_BYTES) if len(rest) > 1 else self.answer_limits
-        return golds, known | self._by_text(rest, limits)
+        known |= self._by_text(rest, limits)
+        return golds, known | {
+            sql: replace(known[twin], sql=sql) for sql, twin in twins.items() if twin != sql
+        }
 
     def whole(self, answer: Result) -> Result:
         """An answer that its batch cut short, run again alone."""
         return self.run([answer.sql or ""], self.answer_limits)[0] if answer.truncated else answer
+
+    def _twins(self, answers: list[str], known: Mapping[str, Result]) -> dict[str, str]:
+        """For each answer, the first text that is sure to give its rows: often itself."""
+        slow = any(result.elapsed_ms > WORTH_COMPILING_MS for result in known.values())
+        if not (answers and slow and self.authority.dialect == "sqlite"):
+            return {sql: sql for sql in answers}
+        texts = [*known, *answers]
+        listings = self.run([f"EXPLAIN {sql}" for sql in texts], self.answer_limits)
+        keys = dict(zip(texts, map(program, texts, listings), strict=True))
+        first = {keys[sql]: sql for sql in reversed(texts)}
+        return {sql: first[keys[sql]] for sql in answers}
 
     def _together(self, gold: list[str], answers: list[str]) -> tuple[dict[str, Result], dict[str, Result]]:
         slowest = max(self.gold_limits, self.answer_limits, key=lambda limits: limits.timeout_s)

@@ -30,6 +30,7 @@ def sent(monkeypatch):
         return execute(self, texts, *rest)
 
     monkeypatch.setattr(DatabaseAuthority, "execute_unguarded", spy)
+    monkeypatch.setattr(queries, "WORTH_COMPILING_MS", float("inf"))
     return batches
 
 
@@ -115,6 +116,24 @@ def test_a_whole_result_and_the_gold_are_not_run_again(pets, sent):
 def test_identical_predictions_run_once(pets, sent):
     open_judge(pets, "bird").score((example(NAMES), sql) for sql in (NAMES, "SELECT 1", "SELECT 1"))
     assert sent == [[NAMES], ["SELECT 1"]]
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "shared"),
+    [
+        ("SELECT name FROM pet WHERE kg > 1.5", "select p.name n from PET p where (p.kg > 1.5);", True),
+        ("SELECT name FROM pet WHERE name = 'a'", "SELECT name FROM pet WHERE name = 'A'", False),
+        ("SELECT 'a' = 'A'", "SELECT 'a' = 'A' COLLATE NOCASE", False),
+        ("SELECT 0.3", "SELECT 0.30000000000000004", False),
+        ("SELECT X'0001'", "SELECT X'0002'", False),
+        ("SELECT 1", "SELECT 1; SELECT 2", False),
+        ("SELECT 1", "QUERY PLAN SELECT 1", False),
+    ],
+)
+def test_only_the_same_program_shares_a_result(pets, sent, monkeypatch, gold, answer, shared):
+    monkeypatch.setattr(queries, "WORTH_COMPILING_MS", -1)
+    assert verdict(pets, "bird", gold, answer).correct == shared
+    assert ([answer] not in sent) == shared
 
 
 def test_gold_that_reads_the_clock_is_never_kept(pets, sent):
