@@ -5,13 +5,15 @@ from collections import deque
 
 import torch
 
-from harness.models.generation import Generation
-from harness.models.network import Network
+from harness.models.generation import Finish, Generation
+from harness.models.network import Feed, Network
 from harness.models.order import Order
 from harness.models.prefixes import MIN_SHARED, PrefixTree, Run, common_length
 
 # Matrix products are at full speed well below this, and attention's buffer grows with it.
 _STEP_TOKENS = 192
+# A step smaller than this waits on memory for the weights, so more tokens are almost free.
+_FREE_TOKENS = 6
 
 
 class Engine:
@@ -46,13 +48,13 @@ class Engine:
         for generation in [running for running in self._running if running.order.result.cancelled()]:
             self._running.pop(generation).writing = False
 
-    def _schedule(self, memory_bytes: int) -> dict[Generation, list[int]]:
+    def _schedule(self, memory_bytes: int) -> dict[Generation, Feed]:
         self._tree.shrink(memory_bytes)
-        feeds: dict[Generation, list[int]] = {}
+        feeds: dict[Generation, Feed] = {}
         room = _STEP_TOKENS
         for generation, leaf in self._running.items():
-            feeds[generation] = generation.tokens[leaf.end : leaf.end + max(1, room)]
-            room -= len(feeds[generation])
+            feeds[generation] = Feed(leaf, generation.tokens[leaf.end : leaf.end + max(1, room)])
+            room -= feeds[generation].size
         for generation in list(self._waiting):
             if room <= 0:
                 break
@@ -67,8 +69,8 @@ class Engine:
                 break
             self._waiting.remove(generation)
             self._running[generation] = leaf
-            feeds[generation] = generation.tokens[leaf.end : leaf.end + room]
-            room -= len(feeds[generation])
+            feeds[generation] = Feed(leaf, generation.tokens[leaf.end : leaf.end + room])
+            room -= feeds[generation].size
         return feeds
 
     def _prefix_is_coming(self, generation: Generation, known: int) -> bool:
@@ -80,15 +82,32 @@ class Engine:
             if leaf.end < other.prompt_length
         )
 
-    def _step(self, feeds: dict[Generation, list[int]]) -> None:
-        batch = sorted(feeds, key=lambda generation: [id(run) for run in self._running[generation].path()])
+    def _step(self, feeds: dict[Generation, Feed]) -> None:
+        spare = _FREE_TOKENS - sum(feed.size for feed in feeds.values())
+        for generation, feed in feeds.items():
+            if spare > 0:
+                feed.guess = generation.guess(spare)
+                spare -= len(feed.guess)
+        batch = sorted(feeds.items(), key=lambda item: [id(run) for run in item[1].leaf.path()])
         started = time.perf_counter()
-        logits = self._network.step([(self._running[generation], feeds[generation]) for generation in batch])
-        seconds_per_token = (time.perf_counter() - started) / sum(map(len, feeds.values()))
-        for generation, row in zip(batch, logits, strict=True):
-            generation.seconds += seconds_per_token * len(feeds[generation])
-            caught_up = self._running[generation].end == len(generation.tokens)
-            finish = generation.advance(row) if caught_up else None
+        logits = self._network.step([feed for _, feed in batch])
+        seconds_per_token = (time.perf_counter() - started) / sum(feed.size for feed in feeds.values())
+        for (generation, feed), rows in zip(batch, logits, strict=True):
+            generation.seconds += seconds_per_token * feed.size
+            finish = _advance(generation, feed, rows) if feed.leaf.end == len(generation.tokens) else None
             if finish or generation.is_late:
                 self._running.pop(generation).writing = False
                 generation.order.deliver(generation.reply(finish or "timeout"))
+
+
+def _advance(generation: Generation, feed: Feed, logits: torch.Tensor) -> Finish | None:
+    """Write the next token, and go on for as long as the guess was what got written."""
+    leaf = feed.leaf
+    finish = generation.advance(logits[0])
+    for token, after in zip(feed.guess, logits[1:], strict=True):
+        if finish or generation.tokens[leaf.end] != token:
+            break
+        if leaf.end + 1 == len(generation.tokens):
+            finish = generation.advance(after)
+        leaf.tokens.append(token)
+    return finish

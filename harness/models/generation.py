@@ -15,9 +15,8 @@ from harness.models.protocol import PromptRejected
 
 Finish = Literal["complete", "truncated", "timeout"]
 
-_LONGEST_LOOP = 96
-_LOOP_TURNS = 4
-_LOOP_TOKENS = 48
+_LOOP_TURNS = 3
+_LOOP_TOKENS = 64
 
 
 class Generation:
@@ -54,6 +53,16 @@ class Generation:
             return "complete"
         return "truncated" if len(self.tokens) >= self._limit or is_looping(written) else None
 
+    def guess(self, most: int) -> list[int]:
+        """What followed the latest tokens when they last occurred. Replies copy names and values a lot."""
+        tokens = self.tokens
+        places = [end for end in range(len(tokens) - 1, 2, -1) if tokens[end - 1] == tokens[-1]]
+        for length in (3, 2):
+            for end in places:
+                if tokens[end - length : end] == tokens[-length:]:
+                    return tokens[end : end + min(most, self._limit - len(tokens))]
+        return []
+
     @property
     def is_late(self) -> bool:
         limit_s = self.order.request.timeout_s
@@ -83,12 +92,13 @@ class Generation:
 def is_looping(tokens: list[int]) -> bool:
     """Whether the reply ends in one run of tokens over and over, which greedy decoding never leaves.
 
-    >>> is_looping([9] + [1, 2, 3] * 16), is_looping([1, 2, 3] * 4)
+    >>> is_looping([9] + [1, 2, 3] * 22), is_looping([1, 2, 3] * 4)
     (True, False)
     """
-    for period in range(1, min(_LONGEST_LOOP, len(tokens) // _LOOP_TURNS) + 1):
+    for period in range(1, len(tokens) // _LOOP_TURNS + 1):
         span = max(_LOOP_TURNS * period, _LOOP_TOKENS)
-        if span <= len(tokens) and tokens[-span:-period] == tokens[period - span :]:
+        plausible = span <= len(tokens) and tokens[-1] == tokens[-1 - period]
+        if plausible and tokens[-span:-period] == tokens[period - span :]:
             return True
     return False
 

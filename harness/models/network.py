@@ -1,6 +1,7 @@
 """A Hugging Face causal model, loaded for speed and stepped over packed sequences."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,18 @@ from harness.models import attention
 from harness.models.prefixes import Run
 
 _SERVE = "Serve it with Ollama or vLLM, and use model=chat."
+
+
+@dataclass
+class Feed:
+    leaf: Run
+    tokens: list[int]
+    guess: list[int] = field(default_factory=list)
+    """Tokens that may come next. Their state is written too, but counts only once they join the leaf."""
+
+    @property
+    def size(self) -> int:
+        return len(self.tokens) + len(self.guess)
 
 
 class Network:
@@ -73,21 +86,24 @@ class Network:
         size = max(self.vocabulary_size, len(self.tokenizer))
         return llguidance.hf.from_tokenizer(self.tokenizer, size, sorted(self.ends))
 
-    def step(self, feeds: Sequence[tuple[Run, list[int]]]) -> torch.Tensor:
-        """Add tokens to each leaf, and give the logits that follow each leaf's last one."""
-        counts = [(leaf, len(tokens)) for leaf, tokens in feeds]
-        step = attention.Step(counts, self._heads, self._like)
-        device = self._like.device
+    def step(self, feeds: Sequence[Feed]) -> Sequence[torch.Tensor]:
+        """Add each feed to its leaf. Gives each feed's logits after its last token and after each guess."""
+        tokens: list[int] = []
+        wanted: list[int] = []
+        for feed in feeds:
+            tokens += feed.tokens + feed.guess
+            wanted += range(len(tokens) - len(feed.guess) - 1, len(tokens))
+        step = attention.Step([(feed.leaf, feed.size) for feed in feeds], self._heads, self._like)
         output = self._model(
-            input_ids=torch.tensor([[token for _, tokens in feeds for token in tokens]], device=device),
+            input_ids=torch.tensor([tokens], device=self._like.device),
             position_ids=step.positions[None],
-            logits_to_keep=torch.tensor([count for _, count in counts], device=device).cumsum(0) - 1,
+            logits_to_keep=torch.tensor(wanted, device=self._like.device),
             use_cache=False,
             step=step,
         )
-        for leaf, tokens in feeds:
-            leaf.tokens += tokens
-        return output.logits[0].float().cpu()
+        for feed in feeds:
+            feed.leaf.tokens += feed.tokens
+        return output.logits[0].float().cpu().split([len(feed.guess) + 1 for feed in feeds])
 
     def _as_text(self, content: str) -> str:
         """A zero-width space keeps a question or cell that spells a control token from ending the turn."""

@@ -17,6 +17,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from harness.core.errors import ModelUnavailable
 from harness.core.reply import Message, Request
 from harness.models.extract import extract_sql
+from harness.models.generation import Generation
 from harness.models.local import LocalModel
 from harness.models.network import Network
 from harness.models.prefixes import PrefixTree
@@ -60,7 +61,7 @@ def steps(monkeypatch):
     counts, step = [], Network.step
 
     def counted(network, feeds):
-        counts.append(sum(len(tokens) for _, tokens in feeds))
+        counts.append(sum(feed.size for feed in feeds))
         return step(network, feeds)
 
     monkeypatch.setattr(Network, "step", counted)
@@ -99,6 +100,21 @@ def test_a_shared_prefix_is_computed_once_and_replies_together(tmp_path, steps):
     replies = ask_all(tmp_path, save_tiny(tmp_path / "model"), REQUESTS)
     assert sum(steps) < sum(reply.usage.tokens for reply in replies) / 3
     assert len(steps) < sum(reply.usage.output_tokens for reply in replies) / 4
+
+
+@pytest.mark.parametrize("schema", [None, {"type": "array", "items": {"type": "boolean"}, "minItems": 9}])
+def test_right_and_wrong_guesses_change_no_reply(tiny, monkeypatch, steps, schema):
+    model, asked, seen = replace(tiny, max_tokens=40), request(json_schema=schema), []
+    monkeypatch.setattr(Generation, "guess", lambda generation, most: seen.append(generation.tokens) or [])
+    plain = asyncio.run(model(asked)).text
+    plain_steps = len(steps)
+
+    def right_then_wrong(generation, most):
+        return [*seen[0][len(generation.tokens) :][: most - 1], 7]
+
+    monkeypatch.setattr(Generation, "guess", right_then_wrong)
+    assert asyncio.run(model(asked)).text == plain
+    assert len(steps) - plain_steps <= plain_steps
 
 
 def test_no_memory_to_spare_changes_no_reply(tiny, tmp_path):
@@ -144,12 +160,13 @@ def test_json_follows_the_schema_and_forced_tokens_take_no_step(tiny, tmp_path, 
     assert len(steps) < 10
 
 
-def test_a_loop_is_cut_short(tmp_path):
+def test_a_loop_is_guessed_ahead_and_cut_short(tmp_path, steps):
     stuck = replace(
         save_tiny(tmp_path / "model", initializer_range=1e-4, tie_word_embeddings=True), max_tokens=400
     )
     reply = ask(tmp_path, stuck)
     assert reply.finish == "truncated" and reply.usage.output_tokens < 100
+    assert len(steps) < reply.usage.output_tokens / 1.5
 
 
 def test_a_late_or_overlong_request_does_not_disturb_the_others(tiny, tmp_path):
