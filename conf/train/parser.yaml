@@ -1,0 +1,27 @@
+# @package _global_
+# Train the distilled parser's network. The same command again resumes it.
+_target_: harness.learning.parser.TrainParser
+data: ???  # a list of benchmark training files, suites or teacher samples
+databases: null  # by default, found beside each file
+start: null  # weights to go on from, such as pkg://parser.safetensors
+size:
+  width: 160
+  heads: 5
+  encoder_layers: 5
+  decoder_layers: 2
+  dropout: 0.1
+  name_dropout: 0.15
+  word_dropout: 0.06
+schedule:
+  epochs: 30
+  minutes: null  # end sooner than the epochs would, with the learning rate annealed on time
+  batch: 64
+  learning_rate: 0.008
+  weight_decay: 0.1
+  label_smoothing: 0.05
+  seed: 0
+mix:
+  with_evidence: 0.45  # how often a pair comes up in an epoch, in databases whose questions have evidence
+  evidence_withheld: 0.2
+  per_database: 200  # a larger database without evidence counts for this many pairs
+checkpoint_minutes: 5
