@@ -68,7 +68,7 @@ class Courier:
             self.send(destination)
             progress = Progress()
             while self._unanswered:
-                progress = self._receive()
+                progress = self._receive(destination)
                 self._unanswered -= progress.done
             if destination.file and not progress.problem:
                 self._opened.add(destination.file)
@@ -81,13 +81,13 @@ class Courier:
                 self._process.stdin.close()
         self._process, self._unanswered, self._opened = None, 0, set()
 
-    def _receive(self) -> Progress:
+    def _receive(self, destination: Destination) -> Progress:
         assert self._process and self._process.stdout
         answered = select.select([self._process.stdout], [], [], SILENCE_S)[0]
         if answered and (line := self._process.stdout.readline()):
             return msgspec.json.decode(line, type=Progress)
-        self._process.kill()
-        self._process.wait()
+        if not destination.file:  # A file is only slow, and may be in the middle of its migrations.
+            self._process.kill()
         self.close()
         return Progress(problem="its helper process ended" if answered else f"no answer in {SILENCE_S:g} s")
 

@@ -88,7 +88,7 @@ def track_job(
         name=name,
         started_ms=now_ms(),
         params=as_text(dict(flatten(params))),
-        tags={"mlflow.source.name": f"sqlharness {name}"},
+        tags={"sweep": name, "mlflow.source.name": f"sqlharness {name}"},
     )
     job = _Job(entry, tracking, output_dir)
     warm_up(tracking, output_dir)
