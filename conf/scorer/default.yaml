@@ -7,3 +7,4 @@ tolerance: 1.0e-6  # suite: relative
 max_gap: 0.005  # suite: numbers further apart are never equal
 replace_value: false  # spider: turn every `value` into `1`, as the evaluator's command line does
 ruinous_ratio: null  # flag a right answer whose plan costs this many times the gold's
+keep_rows: true  # keep the first rows that differ in each trace

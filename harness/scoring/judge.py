@@ -39,6 +39,7 @@ class Rules:
     gold_limits: Limits
     answer_limits: Limits
     ruinous_ratio: float | None
+    keep_rows: bool
 
 
 class _Case(NamedTuple):
@@ -164,7 +165,7 @@ class Judge:
         if len(usable) < len(golds):
             return self._gold_failed(next(gold for gold in golds if not is_whole(gold)))
         assert wrong is not None
-        return wrong
+        return wrong if self.rules.keep_rows else replace(wrong, missing_rows=(), extra_rows=())
 
     def _with_cost(self, verdict: Verdict, gold: Result, answer: Result, runner: QueryRunner) -> Verdict:
         if self.rules.ruinous_ratio is None or gold.sql == answer.sql:

@@ -1,6 +1,6 @@
 """The component behind `scorer=...`: which metric, and under what limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness.core.errors import InputError
 from harness.database.settings import Limits
@@ -28,6 +28,8 @@ class Scorer:
     """For `spider`: turn every `value` in an answer into `1`, as the evaluator's command line does."""
     ruinous_ratio: float | None = None
     """Flag a right answer whose plan costs this many times the gold's."""
+    keep_rows: bool = field(default=True, compare=False)
+    """Keep the first rows that differ in each verdict."""
 
     def __post_init__(self) -> None:
         for name in ("timeout_s", "gold_timeout_s", "max_result_mb", "ruinous_ratio"):
@@ -45,6 +47,7 @@ class Scorer:
             gold_limits=self._limits(self.gold_timeout_s),
             answer_limits=self._limits(self.timeout_s),
             ruinous_ratio=self.ruinous_ratio,
+            keep_rows=self.keep_rows,
         )
         return Judge(dataset, rules)
 

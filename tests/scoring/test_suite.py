@@ -104,6 +104,11 @@ def test_a_mismatch_keeps_the_first_rows_that_differ_and_quotes_none(pets):
     assert verdict(pets, "suite", TOP, "SELECT player FROM score ORDER BY points").extra_rows[0] == ("eve",)
 
 
+def test_rows_can_be_kept_out(pets):
+    found = verdict(pets, "suite", "SELECT 1", "SELECT 2", keep_rows=False)
+    assert (found.outcome, found.missing_rows, found.extra_rows) == ("mismatch", (), ())
+
+
 def test_any_of_several_answers_is_right(pets):
     case = example("SELECT count(*) FROM pet", "SELECT count(kg) FROM pet")
     verdicts = open_judge(pets, "suite").score((case, f"SELECT {n}") for n in (1, 2, 3))
