@@ -57,6 +57,8 @@ def fitted(sql: Sql, slot: Slot, dialect: Dialect) -> Sql:
             return number
         case "integer":
             raise Misfit(f"its `{slot.role}` must be a whole number")
+        case "interval":
+            return constant(str(sql.value).removeprefix("+"))
         case "format":
             return constant(date_format(str(sql.value), dialect))
         case "flag" if dialect != "sqlite":

@@ -15,7 +15,7 @@ _STRICT = {
     "time": "CAST({of} AS TIME)",
     "timestamp": _MOMENT,
     "day_number": f"EXTRACT(EPOCH FROM {_MOMENT}) / 86400.0 + 2440587.5",
-    "shift": _MOMENT + " + INTERVAL '{by}'",
+    "shift": _MOMENT + " + INTERVAL {by:interval}",
     "start_of": f"CAST(DATE_TRUNC('{{by}}', {_MOMENT}) AS DATE)",
 }
 _OWN: dict[Dialect, dict[str, str]] = {

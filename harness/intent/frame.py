@@ -1,5 +1,6 @@
 """The FROM clause of one query: which instances it reads, under which names, joined in what order."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ from harness.intent.names import mentions, term_end
 from harness.intent.storage import Type, shape_of, type_of
 from harness.intent.templates import Sql
 from harness.intent.tree import Term
+
+_LABEL = re.compile(r"c\d+", re.IGNORECASE)
 
 
 @dataclass
@@ -53,7 +56,11 @@ class Frame:
             self.inner += inferred
             self.instances += [end.instance for pair in inferred for end in pair]
         self.instances = list(dict.fromkeys(self.instances))
-        self.qualified |= len(self.instances) > 1
+        self.qualified |= len(self.instances) > 1 or any(map(self._shadows_labels, self.instances))
+
+    def _shadows_labels(self, instance: Instance) -> bool:
+        """Whether a column is named as the outputs of subqueries are."""
+        return bool(instance.table) and any(_LABEL.fullmatch(c.name) for c in self.table(instance).columns)
 
     def _equality(self, join: Term) -> Equality:
         left, right = term_end(join["left"], self.schema), term_end(join["right"], self.schema)

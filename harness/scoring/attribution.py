@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from harness.core.example import Example
 from harness.core.fragment import Fragment
@@ -79,23 +80,18 @@ def _no_gold(case: _Case) -> Blame | None:
 
 
 def _turned_away(case: _Case) -> Blame | None:
-    return (
-        ("intent_parsing", "The question was taken for one that needs no query.")
-        if case.trace.status == "no_query"
-        else None
-    )
+    if case.trace.status == "no_query":
+        return "intent_parsing", "The question was taken for one that needs no query."
+    return None
 
 
 def _not_linked(case: _Case) -> Blame | None:
     shown = set(case.trace.tables)
-    if not shown or shown >= set(case.schema.names):
-        return None
-    missing = min((tables_read(sql, case.schema) - shown for sql in case.example.gold), key=len)
-    return (
-        ("schema_linking", f"The gold reads tables that were not linked: {', '.join(sorted(missing))}.")
-        if missing
-        else None
-    )
+    if shown and (
+        missing := min((tables_read(sql, case.schema) - shown for sql in case.example.gold), key=len)
+    ):
+        return "schema_linking", f"The gold reads tables that were not linked: {', '.join(sorted(missing))}."
+    return None
 
 
 def _no_intent(case: _Case) -> Blame | None:
@@ -139,24 +135,36 @@ def _cut_short(case: _Case) -> Blame | None:
     return "execution", trace.reason or "The result was cut off by its size limit."
 
 
+def _no_fragment(case: _Case) -> Blame | None:
+    """The compiler had nothing that fits some piece."""
+    if case.code != "no_candidate" or case.gold is None:
+        return None
+    retrieved = {fragment for found in case.trace.retrieved for fragment in found.fragments}
+    missed = [fragment for fragment in _choices(case.gold) if fragment not in retrieved]
+    if not missed:
+        return None
+    kinds = {fragment.kind for fragment in retrieved}
+    wanted = min(missed, key=lambda fragment: fragment.kind in kinds)
+    return "retrieval", f"The gold's fragment for `{wanted.kind}` was not retrieved: {wanted.template}"
+
+
 def _wrong_fragment(case: _Case) -> Blame | None:
     """The gold's fragment was not found, or not first, and the query is what the first ones make."""
-    if not (case.gold and case.graph and case.trace.retrieved):
+    if not (case.gold and case.answer and case.trace.retrieved):
         return None
-    used = set(case.answer.fragments.values()) if case.answer else set()
-    for wanted in _choices(case.gold):
+    for wanted in _unused(case.gold, case.answer):
         ranked = [[f for f in found.fragments if f.kind == wanted.kind] for found in case.trace.retrieved]
-        retrieved = any(wanted in fragments for fragments in ranked)
-        if not any(ranked) and case.trace.sql is None:
-            return (
-                "retrieval",
-                f"No fragment for `{wanted.kind}` was retrieved; the gold uses {wanted.template}.",
-            )
         first = next((fragments[0] for fragments in ranked if fragments and fragments[0] != wanted), None)
-        if first and wanted not in used and wanted.kind not in _SAME_RESULTS and _follows_fragments(case):
-            how = "was ranked below" if retrieved else "was not retrieved; the best was"
-            return "retrieval", f"The gold's fragment {wanted.template} {how} {first.template}."
+        if first and _follows_fragments(case):
+            found = any(wanted in fragments for fragments in ranked)
+            how = "was ranked below" if found else "was not retrieved; the best was"
+            return "retrieval", f"The gold's fragment {wanted.template} {how} {first.template}"
     return None
+
+
+def _unused(lifted: Lifted, by: Lifted) -> list[Fragment]:
+    """The fragments of one query that another does without, of those whose choice can change a result."""
+    return [f for f in _choices(lifted) if f.kind not in _SAME_RESULTS and f not in by.fragments.values()]
 
 
 def _choices(lifted: Lifted) -> list[Fragment]:
@@ -165,15 +173,15 @@ def _choices(lifted: Lifted) -> list[Fragment]:
 
 def _follows_fragments(case: _Case) -> bool:
     """Whether the assembler, model or compiler, did only what the graph and its best fragments say."""
-    try:
-        faithful = case.graph and case.lifted(
-            next(compile_graph(case.graph, case.trace.retrieved, case.schema))
-        )
-    except Uncompilable:
-        return case.trace.sql is None
-    if not (faithful and case.answer) or differences(case.answer.graph, faithful.graph, case.schema):
+    if case.graph is None or case.answer is None:
         return False
-    return {f for f in _choices(case.answer) if f.kind not in _SAME_RESULTS} <= set(_choices(faithful))
+    try:
+        faithful = case.lifted(next(compile_graph(case.graph, case.trace.retrieved, case.schema)))
+    except Uncompilable:
+        return False
+    if faithful is None or _unused(case.answer, faithful):
+        return False
+    return not differences(case.answer.graph, faithful.graph, case.schema)
 
 
 def _no_query(case: _Case) -> Blame | None:
@@ -185,26 +193,25 @@ def _no_query(case: _Case) -> Blame | None:
         return "schema_linking", reason
     if trace.status == "abstained" and case.graph is None:
         return "intent_parsing", f"The arm abstained from a question that has an answer. {reason}"
-    # The guard passed it, so it is well formed and its names exist.
-    return "execution" if case.code == "sql_error" and not case.graph else "assembly", reason
+    # A query that lifts is well formed and its names exist, so its error arose in the engine.
+    return "execution" if case.code == "sql_error" and case.answer else "assembly", reason
 
 
 def _wrong_query(case: _Case) -> Blame | None:
-    if case.answer_faults and case.graph:
-        return (
-            "assembly",
-            f"The graph is right, but the query departs from it. {_evidence(case.answer_faults)}",
-        )
-    if case.answer_faults:
-        return _misread(case.answer_faults)
+    faults = case.answer_faults
+    if faults and case.graph:
+        return "assembly", f"The graph is right, but the query departs from it. {_evidence(faults)}"
+    return _misread(faults) if faults else None
+
+
+def _wrong_spelling(case: _Case) -> Blame | None:
     if not (case.gold and case.answer):
         return None
-    for wanted in set(_choices(case.gold)) - set(_choices(case.answer)):
-        used = (f for f in _choices(case.answer) if f.kind == wanted.kind and f.kind not in _SAME_RESULTS)
-        if ours := next(used, None):
+    for wanted, ours in product(_unused(case.gold, case.answer), _unused(case.answer, case.gold)):
+        if wanted.kind == ours.kind:
             return (
                 "assembly",
-                f"The meaning is right, but is spelt {ours.template} where the gold has {wanted.template}.",
+                f"The meaning is right, but {ours.template} stands for the gold's {wanted.template}",
             )
     return None
 
@@ -225,7 +232,9 @@ _RULES: tuple[Callable[[_Case], Blame | None], ...] = (
     _engine_failed,
     _wrong_graph,
     _cut_short,
+    _no_fragment,
     _wrong_fragment,
     _no_query,
     _wrong_query,
+    _wrong_spelling,
 )
