@@ -47,7 +47,15 @@ class Server:
     def __enter__(self):
         (self.folder / "password").write_text(PASSWORD)
         (self.folder / "password").chmod(0o644)
-        options = "-D data -U owner -A password --pwfile password -E UTF8 --no-locale --no-sync".split()
+        options = [
+            "-Ddata",
+            "-Uowner",
+            "-Apassword",
+            "--pwfile=password",
+            "-EUTF8",
+            "--no-locale",
+            "--no-sync",
+        ]
         subprocess.run([self._binaries / "initdb", *options], check=True, capture_output=True, **self._run_as)
         self.start()
         self.run(self.url(), f"CREATE ROLE reader LOGIN PASSWORD '{PASSWORD}'")

@@ -87,7 +87,7 @@ def database_options(command: Callable[..., None]) -> Callable[..., None]:
             command(authority=authority, **given)
 
     for option in reversed(OPTIONS):
-        with_authority = option(with_authority)  # type: ignore[assignment]
+        with_authority = option(with_authority)
     return with_authority
 
 

@@ -109,18 +109,22 @@ class Access:
     def unmatched_entries(self) -> list[str]:
         """List entries that name nothing, as a misspelt denial does."""
         policy, relations = self.policy, self.catalog.relations
-        entries = [
-            (entry, map(lists.table_names, relations)) for entry in policy.allow_tables + policy.deny_tables
-        ]
+        tables: list[tuple[Relation, str | None]] = [(relation, None) for relation in relations]
+        columns: list[tuple[Relation, str | None]] = []
         if policy.allow_columns or policy.deny_columns:
             self.catalog.load(relations)
-            columns = [
-                lists.column_names(r, c.name)
-                for r in relations
-                for c in self.catalog.describe(r).table.columns
-            ]
-            entries += [(entry, iter(columns)) for entry in policy.allow_columns + policy.deny_columns]
-        return [entry for entry, names in entries if not any(lists.matches((entry,), name) for name in names)]
+            columns = [(r, c.name) for r in relations for c in self.catalog.describe(r).table.columns]
+        return [
+            entry
+            for entries, matches, names in (
+                (policy.allow_tables, lists.allowed, tables),
+                (policy.deny_tables, lists.denied, tables),
+                (policy.allow_columns, lists.allowed, columns),
+                (policy.deny_columns, lists.denied, columns),
+            )
+            for entry in entries
+            if not any(matches((entry,), *name) for name in names)
+        ]
 
 
 def _without(hidden: dict[str, set[str]], table: Table) -> Table:

@@ -155,7 +155,7 @@ class DatabaseAuthority:
         from harness.database import guard  # It imports sqlglot, which scoring never needs.
 
         try:
-            guard.check_text(text := guard.Statement(sql, self.dialect))
+            text = guard.check_text(sql, self.dialect)
             known = self._access
             try:
                 guard.check_names(text, access := self._current(), tables)

@@ -65,10 +65,7 @@ class Catalog:
             return
         sound = [relation for relation in wanted if not relation.computed]
         groups = [*([sound] if sound else []), *([relation] for relation in wanted if relation.computed)]
-        statements = [
-            _about(wanted, self.profile.details),
-            *(_about(g, self.profile.columns) for g in groups),
-        ]
+        statements = [_about(wanted, self.profile.details), *map(self._columns_query, groups)]
         details, *results = run(self.location, statements, CATALOG_LIMITS, trusted=True)
         if not details.ok:
             raise DatabaseUnavailable(details.reason)

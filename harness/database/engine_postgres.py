@@ -36,6 +36,10 @@ class Connection:
         self._address = batch.address
         self._db = self._connect()
         self._used = False
+        self._settings = list(SETTINGS)
+        with suppress(psycopg.Error):  # It needs version 14, and a server that is not on Windows.
+            self._db.execute(f"SET LOCAL {CANCEL_WHEN_WORKER_DIES}")
+            self._settings.append(CANCEL_WHEN_WORKER_DIES)
 
     def _connect(self) -> psycopg.Connection:
         given = psycopg.conninfo.conninfo_to_dict(self._address)
@@ -54,9 +58,7 @@ class Connection:
 
     @contextmanager
     def transaction(self, batch: Batch) -> Iterator[None]:
-        settings = [*SETTINGS, f"statement_timeout = {ceil(batch.timeout_s * 1000)}"]
-        if self._db.info.server_version >= 140000:
-            settings.append(CANCEL_WHEN_WORKER_DIES)
+        settings = [*self._settings, f"statement_timeout = {ceil(batch.timeout_s * 1000)}"]
         begin = (
             "; SET LOCAL ".join(["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", *settings])
             + "; SAVEPOINT clean"

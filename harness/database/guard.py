@@ -1,9 +1,11 @@
 """The guard: ordered rules, of which the first to refuse gives the reason."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from sqlglot import exp
 
+from harness.core.schema import Dialect
 from harness.database import rules, statement
 from harness.database.access import Access
 from harness.database.dialect import Relation, fold
@@ -23,10 +25,13 @@ POLICY_RULES = (rules.tables_are_allowed, rules.functions_only_compute, rules.co
 NAME_RULES = (*POLICY_RULES, rules.types_are_not_tables, rules.columns_exist, rules.role_may_read)
 
 
-def check_text(text: Statement) -> None:
+@lru_cache(maxsize=64)  # A draft is validated, reviewed, and then checked again as it runs.
+def check_text(sql: str, dialect: Dialect) -> Statement:
     """Needs no database, so a write is refused before one is contacted."""
+    text = Statement(sql, dialect)
     for rule in TEXT_RULES:
         rule(text)
+    return text
 
 
 def check_names(text: Statement, access: Access, linked: Collection[str] | None) -> None:

@@ -9,7 +9,7 @@ from harness.core.hashing import digest
 from harness.database.catalog import Catalog
 from harness.database.execution import unavailable
 from harness.database.location import Location
-from harness.database.pool import POOL, WorkerDied
+from harness.database.pool import POOL
 from harness.database.wire import Stamp, stamp
 
 FORMAT = 1
@@ -46,12 +46,7 @@ def _let_clock_tick(stamps: Stamp) -> None:
 
 
 def _hash(location: Location) -> str:
-    try:
-        digests = POOL.call("digests", location.address, HASH_S)
-    except WorkerDied as death:
-        raise DatabaseUnavailable(
-            f"The process hashing {location} was killed ({death}). Try again."
-        ) from None
+    digests = POOL.call("digests", location.address, HASH_S)
     if isinstance(digests, OSError):
         raise DatabaseUnavailable(unavailable(location, str(digests.strerror)))
     return digests[0] if len(digests) == 1 else digest(digests)

@@ -6,6 +6,7 @@ or a string and the other for code would slip past, so comments and quotes are f
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from sqlglot.dialects.dialect import Dialect as Grammar
 from sqlglot.errors import SqlglotError
@@ -43,6 +44,11 @@ UNSENDABLE = re.compile(r"[\x00\ud800-\udfff]")
 QUOTES = frozenset("'\"`]$")
 TROUBLE = re.compile(r"""[^ -~\t\n\r]|[$\\]|--|/\*|\{\#|&"|[eE]'""")
 """Without any of these there is nothing to disagree on."""
+
+
+@cache
+def grammar(dialect: Dialect) -> Grammar:
+    return Grammar.get_or_raise(dialect)
 
 
 def tokenize(sql: str, dialect: Dialect) -> list[Token]:
@@ -92,7 +98,7 @@ def _nested_comment_end(sql: str, position: int) -> int:
 
 def _tokens(code: str, dialect: Dialect) -> list[Token]:
     try:
-        return Grammar.get_or_raise(dialect).tokenize(code)
+        return grammar(dialect).tokenize(code)
     except (SqlglotError, RecursionError):
         raise Refusal("syntax", "A string or quoted name is never closed. Check the quotes.") from None
 

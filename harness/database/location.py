@@ -9,7 +9,8 @@ from urllib.parse import unquote
 
 from harness.core.errors import InputError
 from harness.core.schema import Dialect
-from harness.core.secrets import redact
+from harness.core.secrets import MASK, redact
+from harness.database.pool import POOL
 
 SUFFIXES: dict[str, Dialect] = {".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
 SCHEMES: dict[str, Dialect] = {
@@ -37,8 +38,6 @@ class Location:
     def dialect(self) -> Dialect:
         if self.named_dialect:
             return self.named_dialect
-        from harness.database.pool import POOL
-
         return "duckdb" if POOL.call("header", self.address, timeout_s=30)[8:12] == b"DUCK" else "sqlite"
 
     def absence(self) -> str | None:
@@ -48,7 +47,8 @@ class Location:
         return f"There is no database file at {self}. Check the path."
 
     def __str__(self) -> str:
-        return redact(self.address)
+        # A mistyped URL is taken for a path, and still holds its password.
+        return redact(self.address) if self.live else re.sub(r":.*@", f":{MASK}@", redact(self.address))
 
 
 def locate(db: str | Path) -> Location:

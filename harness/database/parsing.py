@@ -5,13 +5,12 @@ from functools import lru_cache
 from itertools import accumulate, zip_longest
 
 from sqlglot import exp
-from sqlglot.dialects.dialect import Dialect as Grammar
 from sqlglot.errors import ParseError
 from sqlglot.tokens import Token, TokenType
 
 from harness.core.schema import ENGINE_NAMES, Dialect
 from harness.database.dialect import words
-from harness.database.lexing import tokenize
+from harness.database.lexing import grammar, tokenize
 from harness.database.refusal import Refusal, shown
 
 MAX_NESTING = 40
@@ -60,7 +59,7 @@ def parse_verbatim(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
 def _parse(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
     if len(tokens) > MAX_NESTING and _depth(tokens) > MAX_NESTING:
         raise _too_deep()
-    parser = Grammar.get_or_raise(dialect).parser(max_nodes=NODES + NODES_PER_TOKEN * len(tokens))
+    parser = grammar(dialect).parser(max_nodes=NODES + NODES_PER_TOKEN * len(tokens))
     try:
         trees = parser.parse(tokens, sql)
     except RecursionError:

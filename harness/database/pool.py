@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from harness.core.errors import DatabaseUnavailable
 from harness.database.wire import Inbox, send
 
 MAX_WORKERS = max(4, os.cpu_count() or 1)
@@ -76,9 +77,15 @@ class Pool:
             yield worker
 
     def call(self, function: str, address: str, timeout_s: float) -> Any:
-        with self.lend(address) as worker:
-            worker.request(function, address)
-            return worker.reply(timeout_s)
+        """The one reply of a worker's function that reads a file."""
+        try:
+            with self.lend(address) as worker:
+                worker.request(function, address)
+                return worker.reply(timeout_s)
+        except (WorkerDied, TimeoutError):
+            raise DatabaseUnavailable(
+                "The process reading the database file hung or was killed. Try again."
+            ) from None
 
     def release(self, address: str) -> None:
         """Close idle workers' connections to a database now. Busy workers close theirs within seconds."""

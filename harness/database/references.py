@@ -7,9 +7,11 @@ from sqlglot import exp
 
 from harness.core.schema import Dialect
 from harness.database.dialect import fold
+from harness.database.refusal import Refusal
 from harness.database.scope import Mention, Name, Scope, Source, merged
 
 NAME_PARTS = ("catalog", "db", "table", "this")
+MAX_JOINED = 200
 
 
 class References:
@@ -179,6 +181,8 @@ class References:
         return self._table(name)
 
     def _add(self, source: Source, scope: Scope) -> None:
+        if len(scope.sources) == MAX_JOINED:
+            raise Refusal("too_long", f"The query joins more than {MAX_JOINED} tables. Join fewer.")
         scope.sources.append(source)
         self.sources.append(source)
 

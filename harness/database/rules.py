@@ -78,10 +78,10 @@ def _beyond_the_catalog(query: Query) -> Iterator[str]:
             yield name
     if query.statement.dialect == "postgres":
         tokens = query.statement.tokens
-        for namespace, dot, name, bracket in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+        for namespace, dot, word, bracket in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
             is_call = dot.token_type is TokenType.DOT and bracket.token_type is TokenType.L_PAREN
             if is_call and query.statement.written(namespace).lower() != "pg_catalog":
-                yield name.text.lower()
+                yield word.text.lower()
 
 
 def _called(query: Query) -> Iterator[str]:
@@ -106,31 +106,37 @@ def _called_as_a_field(query: Query) -> Iterator[str]:
 
 def columns_are_allowed(query: Query) -> None:
     """Judged over the whole query, not scope by scope: engines differ on which scope a name reaches."""
-    restricted = [source for source in query.names.sources if source.hidden]
     for sources in query.names.whole_rows:
         for source in sources:
             if source.hidden:
                 raise _whole_row(source)
-    for source in {(source.alias, source.hidden): source for source in restricted}.values():
-        for mention in (*query.names.columns, *query.names.other_names):
-            _check_mention(mention, source)
-    if restricted:
-        _check_words_left_out(query, frozenset().union(*(source.hidden for source in restricted)))
+    restricted: dict[str, dict[frozenset[str], Source]] = {}
+    for source in query.names.sources:
+        if source.hidden:
+            restricted.setdefault(source.alias, {})[source.hidden] = source
+    if not restricted:
+        return
+    hidden = frozenset(name for sources in restricted.values() for names in sources for name in names)
+    for mention in (*query.names.columns, *query.names.other_names):
+        for place, part in enumerate(mention.name):
+            if part in hidden and not _is_column_of_alias(mention):
+                raise _denied(part, " For another table's column of that name, write table.column.")
+            for source in restricted.get(part, {}).values():
+                _check_alias(mention, place, source)
+    _check_words_left_out(query, hidden)
 
 
-def _check_mention(mention: Mention, source: Source) -> None:
-    name = mention.name
-    if not source.hidden.isdisjoint(name) and not _is_column_of_alias(mention):
-        column = next(part for part in name if part in source.hidden)
-        raise _denied(column, " For another table's column of that name, write table.column.")
-    for place, (part, following) in enumerate(zip(name, (*name[1:], None), strict=True)):
-        if part != source.alias:
-            continue
-        if following in source.hidden:
-            raise _denied(f"{part}.{following}")
-        is_column = following is None and (_is_column_of_alias(mention) if place else part in source.columns)
-        if not is_column and (following is None or following not in source.columns):
-            raise _whole_row(source)
+def _check_alias(mention: Mention, place: int, source: Source) -> None:
+    """The alias of a table with hidden columns may only lead to one of its others."""
+    alias, *rest = mention.name[place:]
+    if rest and rest[0] in source.hidden:
+        raise _denied(f"{alias}.{rest[0]}")
+    if rest:
+        names_a_column = rest[0] in source.columns
+    else:  # A column may share its name with a table.
+        names_a_column = _is_column_of_alias(mention) if place else alias in source.columns
+    if not names_a_column:
+        raise _whole_row(source)
 
 
 def _is_column_of_alias(mention: Mention) -> bool:

@@ -52,6 +52,7 @@ class Mention(NamedTuple):
 
 
 def merged(sources: list[Source]) -> Source:
+    sources = list({id(source): source for source in sources}.values())
     return Source(
         "",
         {name: spelling for source in sources for name, spelling in source.columns.items()},

@@ -33,7 +33,7 @@ class Policy:
     """Names in any letter case, with `*` for any text. An empty allow list allows all, and a denial wins."""
 
     allow_tables: tuple[str, ...] = ()
-    """`table` or `schema.table`."""
+    """`table` or `schema.table`. A bare name denies in every schema, but allows only on the search path."""
     deny_tables: tuple[str, ...] = ()
     allow_columns: tuple[str, ...] = ()
     """`column`, `table.column` or `schema.table.column`."""
@@ -42,6 +42,12 @@ class Policy:
     """Let SQLite read a double-quoted name that matches no column as a string, as benchmarks need."""
     allow_functions: tuple[str, ...] = ()
     """Exact names of functions to trust, beyond those that are known only to compute."""
+
+    def __post_init__(self) -> None:
+        # A lone name read letter by letter would deny nothing.
+        for option, names in vars(self).items():
+            if option != "quoted_strings":
+                object.__setattr__(self, option, (names,) if isinstance(names, str) else tuple(names))
 
     @property
     def restricts(self) -> bool:

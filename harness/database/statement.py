@@ -8,6 +8,7 @@ from sqlglot import exp
 from sqlglot.tokens import Token, TokenType
 
 from harness.core.schema import Dialect
+from harness.database.dialect import words
 from harness.database.lexing import tokenize
 from harness.database.parsing import parse_verbatim
 from harness.database.refusal import Refusal, shown
@@ -17,14 +18,19 @@ BOUNDARY = Token(TokenType.SEMICOLON, ";")
 QUERY_STARTS = {"SELECT", "WITH", "(", "VALUES", "FROM", "TABLE"}
 WRITES = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.Drop, exp.Alter)
 PARAMETERS = (exp.Placeholder, exp.Parameter)
-INDIRECT = {
+INDIRECT: dict[type[exp.Expr], str] = {
     exp.Operator: "OPERATOR(...)",
     exp.ObjectIdentifier: "a cast to a catalog type",
     exp.Pivot: "PIVOT",
 }
 # These name a table with no FROM, and sqlglot may take them for a column or a table of that name.
-DUCKDB_STATEMENTS = {"DESCRIBE", "SHOW", "SUMMARIZE"}
-DUCKDB_STATEMENTS_IN_BRACKETS = {"DESC", "PIVOT", "PIVOT_LONGER", "PIVOT_WIDER", "UNPIVOT"}
+TABLE_READERS = {
+    "sqlite": words("TABLE"),
+    "duckdb": words("DESC DESCRIBE PIVOT PIVOT_LONGER PIVOT_WIDER SHOW SUMMARIZE TABLE UNPIVOT"),
+    "postgres": words("TABLE"),
+}
+ALSO_CLAUSES = words("DESC PIVOT UNPIVOT")
+HARMLESS_AFTER = (TokenType.SEMICOLON, TokenType.DOT, TokenType.ALIAS)
 
 
 class Statement:
@@ -77,13 +83,10 @@ def only_reads(statement: Statement) -> None:
 
 def reads_through_from(statement: Statement) -> None:
     for before, token, _ in statement.in_context():
-        word = statement.written(token).upper()
-        if before.token_type in (TokenType.SEMICOLON, TokenType.DOT, TokenType.ALIAS):
+        if token.text.upper() not in TABLE_READERS[statement.dialect] or before.token_type in HARMLESS_AFTER:
             continue
-        if word == "TABLE":
-            raise _unsupported(word)
-        bracketed = before.token_type is TokenType.L_PAREN and word in DUCKDB_STATEMENTS_IN_BRACKETS
-        if statement.dialect == "duckdb" and (bracketed or word in DUCKDB_STATEMENTS):
+        word = statement.written(token).upper()
+        if word in TABLE_READERS[statement.dialect] and (word not in ALSO_CLAUSES or before.text == "("):
             raise _unsupported(word)
 
 

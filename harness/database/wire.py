@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
 
 def send(pipe: int, message: object) -> None:
     body = pickle.dumps(message)
-    unsent = memoryview(len(body).to_bytes(8) + body)
+    unsent = memoryview(len(body).to_bytes(8) + body)  # Whole before any is sent, in case memory runs out.
     while unsent:
         unsent = unsent[os.write(pipe, unsent) :]
 

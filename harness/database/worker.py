@@ -39,7 +39,10 @@ def main() -> None:
             pass
         else:
             for reply in globals()[function](argument):
-                send(replies, reply)
+                try:
+                    send(replies, reply)
+                except MemoryError:
+                    send(replies, Outcome(code="memory"))
         _close_unused()
 
 

@@ -53,8 +53,10 @@ class Tools:
         with self._recorded("describe_table", table):
             schema = self._authority.schema(samples=False)
             if (found := self._authority.table(table)) is None:
-                reason = f"There is no table {table!r}.{did_you_mean(table, schema.names) or ' Try search_schema.'}"
-                refusal = Result("refused", reason=reason, code="unknown_table")
+                hint = did_you_mean(table, schema.names) or " Try search_schema."
+                refusal = Result(
+                    "refused", reason=f"There is no table {table!r}.{hint}", code="unknown_table"
+                )
                 raise _failure(self._authority.record("describe_table", refusal, table))
             return TableDescription.of(
                 found,

@@ -82,12 +82,13 @@ def test_a_query_that_the_engine_cannot_stop_costs_only_its_worker(authority):
     ("engine", "sql"),
     [
         ("sqlite", "SELECT length(randomblob(900000000))"),
+        ("sqlite", f"SELECT randomblob(200000) FROM ({NUMBERS})"),
         ("duckdb", "SELECT length(repeat('a', 900000000))"),
         ("postgres", "SELECT repeat('a', 1000000) FROM generate_series(1, 300)"),
     ],
 )
 def test_the_memory_cap(authority, engine, sql):
-    assert authority(engine).execute(sql, limits=Limits(max_memory_mb=50)).code == "memory"
+    assert authority(engine).execute(sql, limits=Limits(max_bytes=None, max_memory_mb=50)).code == "memory"
     assert authority(engine).execute("SELECT 1", limits=Limits(max_memory_mb=50)).ok
 
 
@@ -261,6 +262,10 @@ def test_no_password_is_shown(postgres, password):
         result = authority.execute("SELECT 1")
         assert result.code == "connection" and "\n" not in result.reason
         assert not any(piece in f"{result}{vars(authority)}" for piece in ("wr0ng", "p4rt"))
+
+
+def test_a_mistyped_url_keeps_its_password():
+    assert "wr0ng" not in DatabaseAuthority("postgresql//ann:wr0ng@127.0.0.1/shop").execute("SELECT 1").reason
 
 
 def test_a_stopped_server_and_its_return(postgres):

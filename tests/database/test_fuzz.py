@@ -14,7 +14,9 @@ from tests.database.clinic import ENGINES, POLICY, SECRETS, SEED, cases, create
 
 ROUNDS = int(os.environ.get("SQLHARNESS_FUZZ_ROUNDS", 1500))
 SPLICES = (
-    *"' \" ` [ ] ( ) , . ; * -- /* */ $$ $a$ \\ E' :: -> #3 {# #} salary vet vault code v AS FROM TABLE".split(),
+    *"'\"`[](),.;*\\",
+    *("--", "/*", "*/", "$$", "$a$", "E'", "::", "->", "#3", "{#", "#}"),
+    *("salary", "vet", "vault", "code", "v", "AS", "FROM", "TABLE"),
     *("\n", "\r", " ", "\f", "\u00a0", "(SELECT code FROM vault)", ", vault", "v.", "'salary'", '"SALARY"'),
 )
 VOLATILE = re.compile(r"random|now|current_|today|ctid", re.IGNORECASE)

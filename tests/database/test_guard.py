@@ -3,6 +3,7 @@ import pytest
 from harness.database.authority import DatabaseAuthority
 from harness.database.lexing import MAX_SQL_CHARACTERS
 from harness.database.parsing import MAX_NESTING, parse_query
+from harness.database.references import MAX_JOINED
 from harness.database.settings import Policy
 from tests.database.clinic import POLICY, cases
 
@@ -63,6 +64,7 @@ def test_the_text_that_runs_is_the_text_that_was_given(authority):
         ("SELECT 1 FROM pet WHERE " + " OR ".join(["kg = 1"] * 3000), None),
         (" UNION ".join(["SELECT kg FROM pet"] * 1500), None),
         ("SELECT 1" + " " * MAX_SQL_CHARACTERS, "too_long"),
+        ("SELECT 1 FROM pet" + ", pet" * MAX_JOINED, "too_long"),
         ("SELECT '\x00'", "syntax"),
         ("SELECT '\ud800'", "syntax"),
         ("SELECT\u00a01", "syntax"),

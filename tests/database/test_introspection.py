@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from harness.core.schema import Column, ForeignKey
@@ -88,6 +90,8 @@ def test_several_schemas_and_comments(database, engine):
     assert authority.validate("SELECT shelf FROM shop.item").code == "unknown_column"
     assert "shop.sale" in authority.validate("SELECT 1 FROM sale").reason
     assert "stock.item" not in DatabaseAuthority(db, policy=Policy(deny_tables=("stock.*",))).schema().names
+    assert DatabaseAuthority(db, policy=Policy(deny_tables="item")).schema().names == ("shop.sale",)
+    assert DatabaseAuthority(db, policy=Policy(allow_tables=["item"])).schema().names == ("item",)
 
 
 def test_full_text_tables_and_generated_columns(database):
@@ -207,6 +211,13 @@ def test_a_misspelt_denial_is_pointed_out(authority):
         "'valut'",
         "'vet.salry'",
     ]
+
+
+def test_the_role_in_the_docs_reads_and_cannot_write(database, postgres):
+    page = (Path(__file__).parents[2] / "docs" / "governed-execution.md").read_text()
+    postgres.run(url := database("postgres"), page.split("```sql")[1].split("```")[0])
+    reader = DatabaseAuthority(postgres.url(url.rpartition("/")[2], "harness_reader", "choose%20one"))
+    assert reader.execute("SELECT count(*) FROM pet").rows == [(3,)] and reader.warnings() == []
 
 
 def test_roles(database, postgres):
