@@ -9,11 +9,12 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.common import SQLHARNESS, Setup, Timing, call, timed
+from harness.datasets.predictions import BIRD_SEPARATOR
 
 COPIES = 30
 """How many times over the enlarged database holds each superhero."""
-TIMEOUT_S = 2
-"""For both sides. Four predictions are quadratic, and under the usual 30 s only they would be timed."""
+QUADRATIC_STEPS = 2_000_000
+"""A prediction that takes this many SQLite steps on the original would only time out on the enlarged one."""
 
 # The evaluator's own command also parses each query to grade its hardness, so this times less than it does.
 SPIDER_PEER = """
@@ -34,7 +35,6 @@ def measure(setup: Setup) -> Iterator[Timing]:
 
 def _ours(questions: Path, files: Sequence[Path], databases: Path) -> list[dict]:
     words = ("score", questions, *files, "--databases", databases, "--skip-missing", "--json")
-    words += ("--timeout", TIMEOUT_S)
     return json.loads(call(SQLHARNESS, *words))
 
 
@@ -65,43 +65,56 @@ def _spider(setup: Setup, data: Path) -> Iterator[Timing]:
 
 
 def _bird(setup: Setup, data: Path, checkout: Path) -> Timing:
-    databases = setup.scratch / "dev_databases"
-    _enlarge(data / "bird/dev_databases/superhero/superhero.sqlite", databases / "superhero/superhero.sqlite")
-    sets = {
-        data / "bird/dev.json": sorted((data / "predictions/bird_dev").rglob("*.json")),
-        data / "bird/mini_dev/mini_dev_sqlite.json": sorted(
-            (data / "predictions/bird_mini_dev").rglob("*.json")
-        ),
-    }
+    original, databases = data / "bird/dev_databases/superhero/superhero.sqlite", setup.scratch / "enlarged"
+    _enlarge(original, databases / "superhero" / original.name)
     cards: list[dict] = []
-    took = timed(lambda: [cards.extend(_ours(q, files, databases)) for q, files in sets.items()], repeats=1)
     printed: list[str] = []
-    peer = 0.0
-    for questions, files in sets.items():
+    took = peer = 0.0
+    for questions, name in (
+        ("bird/dev.json", "bird_dev"),
+        ("bird/mini_dev/mini_dev_sqlite.json", "bird_mini_dev"),
+    ):
+        folder = setup.scratch / name
+        files = _superhero_part(data / questions, data / "predictions" / name, original, folder)
+        inputs = (folder / "questions.jsonl", files, databases)
+        took += timed(lambda i=inputs: cards.extend(_ours(*i)), repeats=1)
         for file in files:
-            words = (setup.peer_python, "-B", checkout / "evaluation" / "evaluation_ex.py", "--num_cpus", 2)
-            words += ("--meta_time_out", TIMEOUT_S)
-            words += ("--db_root_path", f"{databases}/", *_bird_inputs(questions, file, setup.scratch))
+            words = (
+                setup.peer_python, "-B", checkout / "evaluation" / "evaluation_ex.py", "--num_cpus", 2,
+                "--db_root_path", f"{databases}/", "--predicted_sql_path", file,
+                "--ground_truth_path", folder / "gold.sql", "--diff_json_path", folder / "questions.jsonl",
+            )  # fmt: skip
             peer += timed(lambda w=words: printed.append(call(*w, cwd=setup.scratch)), repeats=1)
     theirs = [re.findall(r"^EX .* ([\d.]+) *$", text, re.MULTILINE)[0] for text in printed]
     same = theirs == [f"{card['accuracy'] * 100:.2f}" for card in cards]
-    note = f"{'same scores' if same else 'SCORES DIFFER'}; {TIMEOUT_S} s limit; ours include soft F1"
+    note = f"{'same scores' if same else 'SCORES DIFFER'}; quadratic predictions blanked on both sides"
     job = f"score {len(cards)} BIRD files, superhero enlarged {COPIES} times"
     return Timing(job, took, "BIRD's evaluation_ex.py, 2 CPUs", peer, note)
 
 
-def _bird_inputs(questions: Path, file: Path, scratch: Path) -> list[object]:
-    """The evaluator cannot skip an absent database, so it gets the superhero entries alone."""
-    pairs = zip(json.loads(questions.read_text()), json.loads(file.read_text()).values(), strict=True)
-    kept = [(example, sql) for example, sql in pairs if example["db_id"] == "superhero"]
-    contents = {
-        "predicted_sql_path": json.dumps({n: sql for n, (_, sql) in enumerate(kept)}),
-        "ground_truth_path": "".join(f"{' '.join(e['SQL'].splitlines())}\tsuperhero\n" for e, _ in kept),
-        "diff_json_path": "".join(json.dumps(example) + "\n" for example, _ in kept),
-    }
-    for option, text in contents.items():
-        (scratch / option).write_text(text)
-    return [word for option in contents for word in (f"--{option}", scratch / option)]
+def _superhero_part(questions: Path, predictions: Path, original: Path, folder: Path) -> list[Path]:
+    """The evaluator cannot skip an absent database, so both sides get the superhero entries alone."""
+    kept = {n: e for n, e in enumerate(json.loads(questions.read_text())) if e["db_id"] == "superhero"}
+    folder.mkdir()
+    (folder / "questions.jsonl").write_text("".join(json.dumps(e) + "\n" for e in kept.values()))
+    (folder / "gold.sql").write_text("".join(f"{e['SQL']}\tsuperhero\n" for e in kept.values()))
+    files = []
+    for number, file in enumerate(sorted(predictions.rglob("*.json"))):
+        entries = list(json.loads(file.read_text()).values())
+        part = [0 if _is_quadratic(str(entries[n]), original) else entries[n] for n in kept]
+        files.append(folder / f"{number}.json")
+        files[-1].write_text(json.dumps(dict(enumerate(part))))
+    return files
+
+
+def _is_quadratic(entry: str, database: Path) -> bool:
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+        connection.set_progress_handler(lambda: 1, QUADRATIC_STEPS)
+        try:
+            connection.execute(entry.partition(BIRD_SEPARATOR)[0]).fetchall()
+        except sqlite3.Error as error:
+            return str(error) == "interrupted"
+    return False
 
 
 def _enlarge(source: Path, target: Path) -> None:

@@ -66,7 +66,7 @@ def _print_scores(cards: Sequence["Scorecard"]) -> None:
 
 
 def _figures(card: "Scorecard") -> dict[str, object]:
-    figures = {
+    figures: dict[str, object] = {
         "predictions": card.predictions,
         "metric": card.scorer.metric,
         "n": card.n,
@@ -78,8 +78,8 @@ def _figures(card: "Scorecard") -> dict[str, object]:
         "empty matches": card.outcomes.get("empty_match"),
         "duplicate-only matches": card.duplicate_only_matches or None,
     }
-    slices = {name: _share(share) for name, share in (card.by_difficulty | card.by_trap).items()}
-    return {name: value for name, value in figures.items() if value is not None} | slices
+    figures |= {name: _share(share) for name, share in (card.by_difficulty | card.by_trap).items()}
+    return {name: value for name, value in figures.items() if value is not None}
 
 
 def _share(share: "Share") -> str:

@@ -74,7 +74,7 @@ def bounds_differ(texts: _Texts) -> Iterator[str]:
         "evidence": _written_bounds(texts.evidence),
         "gold": _written_bounds(texts.gold),
     }
-    reported = set()
+    reported: set[float] = set()
     for (first, these), (second, those) in combinations(sources.items(), 2):
         for number in sorted(these.keys() & those.keys() - reported):
             # `< 2` may be the other branch of `>= 2`, so it is no contradiction.

@@ -55,7 +55,8 @@ def test_the_audit_adds_a_second_score_and_leaves_the_first(cli, suite, answers)
 
 def test_a_stored_run_is_scored_again_under_another_metric(cli, suite, answers, tmp_path):
     overrides = ["dataset=suite", f"dataset.path={suite}", "model=replay", f"model.path={answers}"]
-    done = cli("run", "arm=direct", *overrides, "repeats=2", f"output_dir={tmp_path / 'out'}")
+    overrides += ["repeats=2", "tracking.enabled=false"]
+    done = cli("run", "arm=direct", *overrides, f"output_dir={tmp_path / 'out'}")
     assert done.exit_code == 0, done.stderr
     (summary,) = tmp_path.glob("out/**/runs/*/summary.json")
     (same,) = scores(cli, suite, summary.parent)
