@@ -6,7 +6,7 @@ ARMS := direct,full,no_graph,no_retrieval,assembler_swap,distilled
 
 # Sweep the arms over a sample of the demo suite, with the embedded model.
 run: setup
-	$(BIN)/sqlharness run -m arm=$(ARMS) dataset.limit=12
+	$(BIN)/sqlharness run -m arm=$(ARMS) dataset.limit=12 model.max_tokens=256
 	@echo "From this folder, that is: make ui"
 
 ui: setup

@@ -19,16 +19,26 @@ Write what the question asks as a JSON graph, with no SQL. A node is {{"op": ...
 "table.column". A value is a number or {{"value": ..., "span": where the question or evidence says it}}.
 Joins follow the keys: `source` holds only a table that nothing else names, a query (read by \
 {{"field": n}}), or a join that the keys leave open. `other` is a second copy of a table. \
-`highest` keeps one row.
+`highest` keeps one row. The ops, with their roles:
 {signatures}
-Example: "Which Oslo shop has the most orders?"
+Most graphs are one select, with empty lists for what the question does not ask. Examples, on other tables:
+
+Question: Which Oslo shop has the most orders?
 {{"graph":{{"op":"select","output":["shop.name"],"filter":[{{"op":"eq","left":"shop.city","right":\
 {{"value":"Oslo","span":{{"source":"question","start":6,"text":"Oslo"}}}}}}],"group":["shop.id"],\
-"order":[{{"op":"highest","of":{{"op":"count","of":null,"filter":null}}}}],"source":["orders"]}}}}"""
+"order":[{{"op":"highest","of":{{"op":"count","of":null,"filter":null}}}}],"source":["orders"]}}}}
 
-_COMMON = """select select_distinct union intersect except join left_join eq ne gt ge lt le between one_of
-contains starts in_year is_null not_null within absent or not count sum avg min max count_distinct asc desc
-highest lowest highest_ties first add subtract multiply ratio percent year if"""
+Question: How many orders are over 50?
+{{"graph":{{"op":"select","output":[{{"op":"count","of":"orders.id","filter":null}}],"filter":\
+[{{"op":"gt","left":"orders.total","right":50}}],"group":[],"order":[],"source":[]}}}}
+
+Question: List the name and city of each shop.
+{{"graph":{{"op":"select","output":["shop.name","shop.city"],"filter":[],"group":[],"order":[],\
+"source":[]}}}}"""
+
+_COMMON = """select select_distinct eq ne gt ge lt le between one_of contains starts in_year is_null not_null
+within absent or not count sum avg min max count_distinct asc desc highest lowest highest_ties first add
+subtract multiply ratio percent year if join left_join except intersect union"""
 """The ops that the guide spells out. The JSON schema holds them all."""
 
 
