@@ -72,7 +72,7 @@ async def _answer(question: Question, authority: DatabaseAuthority, config: Conf
     # Replies about a real database quote its values, so they are not kept.
     with TemporaryDirectory() as scratch:
         async with Gateway(Path(scratch), config.spending) as gateway:
-            job = Job(question, authority, authority.schema(), gateway)
+            job = Job(question, authority, authority.schema(samples=False), gateway)
             outcome = await config.pipeline(job)
     return Answer(
         **{part.name: getattr(outcome.result, part.name) for part in fields(Result)},

@@ -38,7 +38,7 @@ class Examiner:
 
     def job(self, example: Example, replies: Replies, repeat: int = 0) -> Job:
         authority = self._authorities[example.question.database]
-        return Job(example.question, authority, authority.schema(), replies, sample=repeat)
+        return Job(example.question, authority, authority.schema(samples=False), replies, sample=repeat)
 
     async def trace(self, task: Task, replies: Replies) -> Trace:
         example = self._examples[task.id]
