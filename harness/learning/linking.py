@@ -11,8 +11,8 @@ from harness.core.example import Example
 from harness.database.authority import DatabaseAuthority
 from harness.datasets.dataset import Dataset
 from harness.datasets.source import DatasetSource
+from harness.intent.lift import tables_read
 from harness.learning.merged import Naming, merged_database, merged_name
-from harness.runs.oracle import tables_read
 from harness.runs.session import Session
 from harness.scoring.statistics import wilson
 from harness.stages.job import Job

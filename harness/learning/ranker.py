@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -16,6 +16,8 @@ from harness.learning.ranker_fit import Choice, Penalty, fit_head, log_loss
 from harness.runs.session import Session
 
 _WORD_DATABASES = 5
+_TEXT_FRAGMENTS, _TEXT_PENALTY = 48, Penalty(wording=10)
+"""A question's text has only its wording to go by, and too little of it to tell the rare fragments."""
 _NO_RANKER = Ranker((), ())
 
 
@@ -49,6 +51,8 @@ class TrainRanker:
 
         def fit(kind: str, penalty: Penalty) -> Head:
             ids = tuple(fragment.id for fragment in shelf.fitting(kind))
+            if kind == TEXT:
+                ids, penalty = ids[:_TEXT_FRAGMENTS], _TEXT_PENALTY
             return fit_head(Head(kind, ids, {}), lessons[kind], known, penalty, start.head(kind))
 
         penalty = self.penalties[0]
@@ -73,11 +77,13 @@ class TrainRanker:
 def _choices(aligned: Sequence[Aligned]) -> dict[str, list[Choice]]:
     """By kind of piece. The text of a question chooses all its fragments at once."""
     kinds = defaultdict(list)
-    for item in aligned:
+    for position, item in enumerate(aligned):
         for query, fragment in item.choices:
             kinds[query.kind].append(Choice(features(query), (fragment.id,), item.weight))
         ids = tuple(fragment.id for fragment in item.fragments)
-        kinds[TEXT].append(Choice(features(Query(item.question)), ids, item.weight))
+        # With evidence always there, its formulas would take the credit from the question's own words.
+        question = replace(item.question, evidence="") if position % 2 else item.question
+        kinds[TEXT].append(Choice(features(Query(question)), ids, item.weight))
     return kinds
 
 

@@ -32,7 +32,7 @@ class Penalty:
     """On the squares of the weights. Wording is the noisier evidence, so it is held back more."""
 
     context: float = 1.0
-    wording: float = 10.0
+    wording: float = 100.0
 
     def of(self, feature: str) -> float:
         return _BIAS_PENALTY if feature == BIAS else self.wording if ":" in feature else self.context
@@ -74,7 +74,7 @@ def _minimize(inputs: csr_array, targets: np.ndarray, prior: np.ndarray, stiffne
 
     # Threads would add in a varying order, and the file must come out the same each time.
     with threadpool_limits(1):
-        found = minimize(objective, np.zeros(prior.size), jac=True, method="L-BFGS-B")
+        found = minimize(objective, np.zeros(prior.size), jac=True, method="L-BFGS-B", tol=1e-7)
     return prior + found.x.reshape(prior.shape) * scale
 
 

@@ -18,17 +18,19 @@ class JoinGraph:
             near[other].add(one)
         self.near = [sorted(tables) for tables in near]
         """For each table, itself and those one join away."""
-        self._sizes = np.array([len(tables) for tables in near], np.intp)
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        self._flat = np.array([table for tables in self.near for table in tables], np.intp)
+        pairs = [(table, other) for table, tables in enumerate(near) for other in tables - {table}]
+        self._tables, self._others = np.array(pairs, np.intp).reshape(-1, 2).T.copy()
 
     def spread(self, scores: Scores) -> Scores:
         """Give each table the best score within one join of it, in each row of scores."""
-        return np.maximum.reduceat(scores.take(self._flat, axis=-1), self._starts, axis=-1)
+        spread = scores.copy()
+        for row in spread:
+            np.maximum.at(row, self._tables, row.take(self._others))
+        return spread
 
     def reach(self) -> Scores:
         """Roughly, how many tables lie within two joins of each."""
-        return self.spread(self._sizes.astype(np.float32))
+        return self.spread(np.array([list(map(len, self.near))], np.float32))[0]
 
     def bridge(self, start: int, goals: Collection[int], scores: Scores, longest: int) -> list[int]:
         """The fewest tables that connect one to any goal, the best scored among equals, or none."""
