@@ -2,7 +2,7 @@
 
 import logging
 from functools import lru_cache
-from itertools import accumulate, zip_longest
+from itertools import pairwise, zip_longest
 
 from sqlglot import exp
 from sqlglot.errors import ParseError
@@ -14,8 +14,13 @@ from harness.database.lexing import grammar, tokenize
 from harness.database.refusal import Refusal, shown
 
 MAX_NESTING = 40
-DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.L_BRACKET: 1, TokenType.R_PAREN: -1, TokenType.R_BRACKET: -1}
-# The parser backtracks, exponentially on some texts. Each try counts against this many nodes.
+OPENING, CLOSING = {TokenType.L_PAREN, TokenType.L_BRACKET}, {TokenType.R_PAREN, TokenType.R_BRACKET}
+# sqlglot backtracks, exponentially: it reads `date(...)` as a type and then as a call, and reads twice
+# what follows LIMIT, OFFSET or a JOIN with no ON.
+TRIED_TWICE = {TokenType.JOIN, TokenType.LIMIT, TokenType.OFFSET}
+SETTLING = {TokenType.ON, TokenType.USING, TokenType.WHERE, TokenType.SELECT}
+MAX_READS = 500_000
+# A backstop for any other backtracking. It would not do alone, since literals and names are not counted.
 NODES, NODES_PER_TOKEN = 30_000, 3
 # Other engines' keywords, which sqlglot would not let a column or table be named.
 FOREIGN_KEYWORDS = words("cube force install lock revoke rlike rollback rollup straight_join uncache xor")
@@ -57,7 +62,7 @@ def parse_verbatim(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
 
 
 def _parse(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
-    if len(tokens) > MAX_NESTING and _depth(tokens) > MAX_NESTING:
+    if _is_too_deep(tokens, dialect):
         raise _too_deep()
     parser = grammar(dialect).parser(max_nodes=NODES + NODES_PER_TOKEN * len(tokens))
     try:
@@ -76,8 +81,26 @@ def _parse(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
     return statements[0]
 
 
-def _depth(tokens: list[Token]) -> int:
-    return max(accumulate(DEPTH_CHANGE.get(token.token_type, 0) for token in tokens))
+def _is_too_deep(tokens: list[Token], dialect: Dialect) -> bool:
+    """By brackets, or by the tokens that sqlglot would read, counting each time that it backs up."""
+    types = grammar(dialect).parser_class.TYPE_TOKENS
+    outside: list[tuple[int, int]] = []
+    inherited = own = reads = 0  # How often the work is doubled by enclosing brackets, and at this level.
+    for before, token in pairwise(tokens):
+        kind = token.token_type
+        if kind in OPENING:
+            outside.append((inherited, own))
+            inherited, own = inherited + own + (before.token_type in types or before.text.upper() == "IF"), 0
+        elif kind in CLOSING and outside:
+            inherited, own = outside.pop()
+        elif kind in TRIED_TWICE and before.token_type not in (TokenType.CROSS, TokenType.NATURAL):
+            own += 1
+        elif kind in SETTLING:
+            own = max(0, own - 1) if kind in (TokenType.ON, TokenType.USING) else 0
+        reads += 1 << (inherited + own)
+        if reads > MAX_READS or len(outside) > MAX_NESTING:
+            return True
+    return False
 
 
 def _too_deep() -> Refusal:
