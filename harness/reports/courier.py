@@ -6,7 +6,7 @@ can also be given up on when a server stalls, and what it prints, passwords incl
 
 import atexit
 import os
-import select
+import selectors
 import subprocess
 import sys
 import threading
@@ -83,7 +83,9 @@ class Courier:
 
     def _receive(self, destination: Destination) -> Progress:
         assert self._process and self._process.stdout
-        answered = select.select([self._process.stdout], [], [], SILENCE_S)[0]
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._process.stdout, selectors.EVENT_READ)
+            answered = selector.select(SILENCE_S)
         if answered and (line := self._process.stdout.readline()):
             return msgspec.json.decode(line, type=Progress)
         if not destination.file:  # A file is only slow, and may be in the middle of its migrations.
