@@ -14,7 +14,7 @@ from harness.datasets.predictions import BIRD_SEPARATOR
 COPIES = 30
 """How many times over the enlarged database holds each superhero."""
 QUADRATIC_STEPS = 2_000_000
-"""A prediction that takes this many SQLite steps on the original would only time out on the enlarged one."""
+"""A query that takes this many SQLite steps on the original would only time out on the enlarged one."""
 
 # The evaluator's own command also parses each query to grade its hardness, so this times less than it does.
 SPIDER_PEER = """
@@ -87,14 +87,18 @@ def _bird(setup: Setup, data: Path, checkout: Path) -> Timing:
             peer += timed(lambda w=words: printed.append(call(*w, cwd=setup.scratch)), repeats=1)
     theirs = [re.findall(r"^EX .* ([\d.]+) *$", text, re.MULTILINE)[0] for text in printed]
     same = theirs == [f"{card['accuracy'] * 100:.2f}" for card in cards]
-    note = f"{'same scores' if same else 'SCORES DIFFER'}; quadratic predictions blanked on both sides"
+    note = f"{'same scores' if same else 'SCORES DIFFER'}; quadratic queries left out on both sides"
     job = f"score {len(cards)} BIRD files, superhero enlarged {COPIES} times"
     return Timing(job, took, "BIRD's evaluation_ex.py, 2 CPUs", peer, note)
 
 
 def _superhero_part(questions: Path, predictions: Path, original: Path, folder: Path) -> list[Path]:
     """The evaluator cannot skip an absent database, so both sides get the superhero entries alone."""
-    kept = {n: e for n, e in enumerate(json.loads(questions.read_text())) if e["db_id"] == "superhero"}
+    kept = {
+        n: example
+        for n, example in enumerate(json.loads(questions.read_text()))
+        if example["db_id"] == "superhero" and not _is_quadratic(example["SQL"], original)
+    }
     folder.mkdir()
     (folder / "questions.jsonl").write_text("".join(json.dumps(e) + "\n" for e in kept.values()))
     (folder / "gold.sql").write_text("".join(f"{e['SQL']}\tsuperhero\n" for e in kept.values()))
