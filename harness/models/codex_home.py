@@ -28,7 +28,7 @@ skills.bundled.enabled = false
 skills.include_instructions = false
 """
 _INSTRUCTIONS = "Answer from the conversation alone, in the form that it asks for. You have no tools.\n"
-_NO_TOOLS = {
+_NO_TOOLS: dict[str, object] = {
     "tool_mode": None,
     "apply_patch_tool_type": None,
     "multi_agent_version": None,

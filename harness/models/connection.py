@@ -76,7 +76,7 @@ class Connection:
         # The SDK would add these from the environment, whatever the endpoint.
         unwanted = [] if key else ["Authorization"]
         unwanted += [] if key_variable == OPENAI_KEY else ["OpenAI-Organization", "OpenAI-Project"]
-        self._headers = dict.fromkeys(unwanted, openai.omit)
+        self._headers: dict[str, Any] = dict.fromkeys(unwanted, openai.omit)
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
         self._client = openai.AsyncOpenAI(
             base_url=parts._replace(query="").geturl(),

@@ -74,7 +74,7 @@ class Gateway:
             return reply
         if self._settings.batch != "never" and isinstance(model, HostedModel):
             self._pending[key] = (line, request)
-            raise ReplyPending("The request waits for a batch. Run the same command again to go on.")
+            raise ReplyPending("Their requests wait for a batch.")
         flight = (key, request.timeout_s)
         if flight in self._flights:
             return replace(await asyncio.shield(self._flights[flight]), cached=True)

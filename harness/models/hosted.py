@@ -53,6 +53,10 @@ class HostedModel(ABC):
     def endpoint(self) -> str:
         return public_address(self._url)
 
+    @property
+    def service_tier(self) -> str | None:
+        return self.extra_body.get("service_tier")
+
     async def __call__(self, request: Request) -> Reply:
         connection = self.connect()
         try:
@@ -72,8 +76,9 @@ class HostedModel(ABC):
 
     def body(self, request: Request) -> dict[str, Any]:
         temperature = self.temperature if request.temperature is None else request.temperature
-        body = {"model": self.name, "temperature": temperature, **self.fields(request), **self.extra_body}
-        return {name: value for name, value in body.items() if value is not None}
+        body = {"model": self.name, "temperature": temperature, **self.fields(request)}
+        # Our own fields win, since the budget relies on the token limit.
+        return self.extra_body | {name: value for name, value in body.items() if value is not None}
 
     def reply(self, answer: Any) -> Reply:
         try:

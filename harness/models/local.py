@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from harness.core.errors import InputError, ModelUnavailable
 from harness.core.hashing import digest, file_digest
@@ -69,7 +69,11 @@ class LocalModel:
             raise ModelUnavailable(f"The folder {self.name} does not exist. Check model.name.")
         from huggingface_hub import snapshot_download
 
-        wanted = {"revision": self.revision, "allow_patterns": list(_FILES), "ignore_patterns": ["*/*"]}
+        wanted: dict[str, Any] = {
+            "revision": self.revision,
+            "allow_patterns": list(_FILES),
+            "ignore_patterns": ["*/*"],
+        }
         with suppress(OSError, ValueError):
             stored = Path(snapshot_download(self.name, local_files_only=True, **wanted))
             if _is_whole(stored):

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from harness.core.errors import InputError
 from harness.core.reply import Request, Usage
-from harness.models.protocol import Model, Prices, traits
+from harness.models.protocol import Model, Prices, Traits, traits
 
 BATCH_RATE = 0.5
 """Applied here, because `genai-prices` silently gives the full price for the batch tier."""
@@ -27,7 +27,7 @@ def price(model: Model, usage: Usage | None) -> float | None:
     usage = Usage(usage.input_tokens, usage.output_tokens, cached, written)
     if known.prices != Prices():
         return _given_price(known.prices, usage)
-    return None if known.in_process else _listed_price(model.name, known.endpoint, usage)
+    return None if known.in_process else _listed_price(model.name, known, usage)
 
 
 def worst_price(model: Model, request: Request) -> float:
@@ -58,10 +58,10 @@ def _given_price(prices: Prices, usage: Usage) -> float:
     return (inputs + usage.output_tokens * prices.output) / 1e6
 
 
-def _listed_price(name: str, endpoint: str, usage: Usage) -> float | None:
+def _listed_price(name: str, known: Traits, usage: Usage) -> float | None:
     import genai_prices
 
-    provider = _provider(name, endpoint)
+    provider = _provider(name, known.endpoint)
     if provider is None:
         return None
     counts = genai_prices.Usage(
@@ -70,7 +70,8 @@ def _listed_price(name: str, endpoint: str, usage: Usage) -> float | None:
         cache_read_tokens=usage.cached_tokens,
         cache_write_tokens=usage.cache_write_tokens,
     )
-    return float(genai_prices.calc_price(counts, name, provider_id=provider).total_price)
+    tier = {"service_tier": known.service_tier} if known.service_tier else None
+    return float(genai_prices.calc_price(counts, name, provider_id=provider, price_context=tier).total_price)
 
 
 @cache

@@ -46,11 +46,13 @@ class Traits:
     """Where replies come from, with no secret in it. Part of the cache key and the fingerprint."""
     concurrency: int = 64
     max_tokens: int | None = None
+    service_tier: str | None = None
     prices: Prices = Prices()
 
 
 def traits(model: Model) -> Traits:
-    return Traits(**{field.name: getattr(model, field.name, field.default) for field in fields(Traits)})
+    names = (field.name for field in fields(Traits) if hasattr(model, field.name))
+    return Traits(**{name: getattr(model, name) for name in names})
 
 
 class TransientError(Exception):

@@ -20,6 +20,7 @@ PROXY = "http://127.0.0.1:1/v1"
         (ChatModel("gpt-6-astra"), Usage(100_000, 1000), 1.05),
         (ChatModel("gpt-6-astra"), Usage(300_000), 6.0),
         (ChatModel("gpt-6-astra", base_url=PROXY), Usage(1000, cached_tokens=5000), 0.001),
+        (ChatModel("gpt-6-astra", extra_body={"service_tier": "flex"}), Usage(100_000), 0.5),
         (ChatModel("gpt-oss-20b", base_url=PROXY), Usage(1000), None),
         (ChatModel("deepseek-r1", base_url=PROXY), Usage(1000), None),
         (ChatModel("mine", prices=Prices(2, 8, cached_input=0)), Usage(1000, 500, 250, 250), 0.0055),
