@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.core.errors import InputError
 from harness.datasets.record import Record, field_name
+from harness.datasets.text import check_entries
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 
@@ -18,8 +19,9 @@ def json_entries(text: str, path: Path) -> Iterator[tuple[int, object]]:
     position = _skip_gap(text, 0)
     closer = "]" if text.startswith("[", position) else ""
     position = _skip_gap(text, position + len(closer))
-    line, counted = 1, 0
+    line, counted, entries = 1, 0, 0
     while text[position : position + 1] != closer:
+        check_entries(entries := entries + 1, path)
         line, counted = line + text.count("\n", counted, position), position
         try:
             value, end = decoder.raw_decode(text, position)

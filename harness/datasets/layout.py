@@ -119,7 +119,12 @@ class Layout:
 def write_pointer(folder: Path, databases: str) -> None:
     """Record a URL less its password, or a path: a relative one if it is near enough to move along."""
     pointer = databases
-    if _is_address(pointer):
+    if _is_address(pointer) and not URL.fullmatch(pointer):
+        from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+        settings = conninfo_to_dict(pointer)
+        pointer = make_conninfo("", **{key: settings[key] for key in settings if "password" not in key})
+    elif _is_address(pointer):
         mask = re.escape(MASK)
         pointer = re.sub(rf":{mask}(?=@)|[\w-]+\s*=\s*{mask}&?", "", redact(pointer)).rstrip("?& ")
     elif Path(pointer).is_relative_to(folder.resolve().parent):

@@ -15,6 +15,7 @@ from harness.datasets.jsonfile import as_record, json_entries
 from harness.datasets.questions import DATABASE_FIELDS, ID_FIELDS, unique_ids
 from harness.datasets.record import Record
 from harness.datasets.sqltext import one_line
+from harness.datasets.text import check_entries
 
 BIRD_SEPARATOR = "\t----- bird -----\t"
 NO_ANSWER = "NO_ANSWER"
@@ -116,6 +117,7 @@ def _from_value(key: str, value: object, path: Path, line: int | None) -> _Entry
 
 def _from_bird(values: Mapping[str, object], path: Path, questions: int) -> tuple[list[_Entry], bool]:
     """Keys that count from 0 to the last question are positions, even in Mini-Dev; any others are ids."""
+    check_entries(len(values), path)
     entries = {key.strip(): _from_value(key.strip(), value, path, None) for key, value in values.items()}
     bare = [entry.key for entry in entries.values() if entry.sql and not entry.database]
     if bare and any(entry.database for entry in entries.values()):
@@ -129,6 +131,7 @@ def _from_bird(values: Mapping[str, object], path: Path, questions: int) -> tupl
 
 def _from_lines(text: str, path: Path, dataset: Dataset) -> list[_Entry]:
     """Empty lines are skipped, as Spider's evaluator does, unless they are needed to fill the count."""
+    check_entries(text.count("\n"), path)
     lines = list(enumerate(text.removesuffix("\n").split("\n"), start=1))
     if len(lines) != len(dataset.all_examples) or not text.strip():
         lines = [(number, line) for number, line in lines if line.strip()]

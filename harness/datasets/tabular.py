@@ -6,12 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.core.errors import InputError
 from harness.core.files import read_text, write_whole
 from harness.datasets.record import Record, field_name
+from harness.datasets.text import check_entries
 
 SUFFIXES = (".csv", ".tsv")
 _SEPARATORS = ",;\t|"
@@ -33,12 +35,13 @@ def read_csv(path: Path, required: Collection[str], lenient: bool = False) -> li
     and extra cells pass.
     """
     text = read_text(path, errors="replace" if lenient else "strict")
+    check_entries(text.count("\n") - 1, path)
     separator, header_line, header = _find_header(text, required, path)
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"two columns are named {repeated[0]!r}. Rename one.", path, header_line)
     records = []
     for row in _rows(text, separator, path):
-        if row.line <= header_line or _is_header(row.cells, required):
+        if row.line <= header_line or all(map(eq, map(field_name, row.cells), header)):
             continue
         if not lenient and (problem := _misshapen(row, len(header), separator)):
             raise InputError(problem, path, row.line)

@@ -69,6 +69,7 @@ FAULTS = [
     ("a.csv", CSV + "c,Q?,SELECT 1, 2,x,null\n", 5, "double quotes around"),
     ("a.csv", CSV + 'c,"Q?,SELECT 1,,\nd,R?,SELECT 2,,\n', 5, "quote is not closed"),
     ("a.csv", CSV + "c,Q?,,,\n", 5, "set the trap"),
+    ("a.csv", CSV + "\n" * 1_000_000, None, "1,000,000 entries"),
     ("a.csv", "id,question,Question\n", 1, "two columns"),
     ("a.csv", "1,Q?,SELECT 1\n", 1, "no header row"),
 ]

@@ -17,3 +17,10 @@ def test_what_is_written_reads_back(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "sheet.csv"
     write_csv(path, ["id", "note"], enumerate(cells))
     assert [row.text("note") for row in read_csv(path, ["id", "note"])] == [cell.strip() for cell in cells]
+
+
+def test_a_cell_that_is_a_columns_name_is_not_a_repeated_header(tmp_path):
+    write_csv(tmp_path / "a.csv", ["question", "tags"], [["Why?", "question"], ["question", "tags"]])
+    assert [row.fields for row in read_csv(tmp_path / "a.csv", ["question"])] == [
+        {"question": "Why?", "tags": "question"}
+    ]
