@@ -8,6 +8,7 @@ import click
 
 from harness.cli.messages import show_messages
 from harness.core.errors import HarnessError
+from harness.core.secrets import redact
 
 # Each is the `command` of the module with its name, imported only when called, so that help is instant.
 COMMANDS = {
@@ -46,6 +47,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
+            raise
+        except click.UsageError as error:  # It may quote a stray argument, such as a URL.
+            error.message = redact(error.message)  # type: ignore[misc]
             raise
         except (HarnessError, OSError) as error:
             failure = click.ClickException(" ".join(str(error).split("\n")))
