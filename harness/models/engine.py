@@ -89,9 +89,12 @@ class Engine:
                 feed.guess = generation.guess(spare)
                 spare -= len(feed.guess)
         batch = sorted(feeds.items(), key=lambda item: [id(run) for run in item[1].leaf.path()])
-        started = time.perf_counter()
+        started, worked = time.perf_counter(), time.process_time()
         logits = self._network.step([feed for _, feed in batch])
-        seconds_per_token = (time.perf_counter() - started) / sum(feed.size for feed in feeds.values())
+        seconds = time.perf_counter() - started
+        if self._network.on_cpu:  # Waiting for a busy core is not the model's time, and must not time it out.
+            seconds = min(seconds, time.process_time() - worked)
+        seconds_per_token = seconds / sum(feed.size for feed in feeds.values())
         for (generation, feed), rows in zip(batch, logits, strict=True):
             generation.seconds += seconds_per_token * feed.size
             finish = _advance(generation, feed, rows) if feed.leaf.end == len(generation.tokens) else None

@@ -86,6 +86,10 @@ class Network:
         size = max(self.vocabulary_size, len(self.tokenizer))
         return llguidance.hf.from_tokenizer(self.tokenizer, size, sorted(self.ends))
 
+    @property
+    def on_cpu(self) -> bool:
+        return self._like.is_cpu
+
     def step(self, feeds: Sequence[Feed]) -> Sequence[torch.Tensor]:
         """Add each feed to its leaf. Gives each feed's logits after its last token and after each guess."""
         tokens: list[int] = []
