@@ -1,12 +1,13 @@
 """The form in which two graphs are compared: all that is implied is spelt out, in one way."""
 
 from dataclasses import replace
+from functools import partial, reduce
 
 from harness.core.graph import Graph
 from harness.core.schema import Schema
 from harness.intent.errors import Uncompilable
 from harness.intent.frame import Frame
-from harness.intent.keys import End, Groups
+from harness.intent.keys import End, Groups, keys_of
 from harness.intent.names import end_term, term_end
 from harness.intent.simplify import simplified
 from harness.intent.storage import as_number
@@ -36,6 +37,7 @@ def _normal(item: Term, same: dict[End, End], schema: Schema) -> Term:
 
 def _select(query: Term, schema: Schema) -> Term:
     try:
+        query = reduce(partial(_looked_up, schema), query.all("filter"), query)
         frame = Frame(query, schema, None, [])
     except Uncompilable:
         return query
@@ -52,3 +54,22 @@ def _select(query: Term, schema: Schema) -> Term:
         term("join", end_term(first), end_term(end)) for end, first in same.items() if end != first
     ]
     return replace(query, children={role: parts for role, parts in children.items() if parts})
+
+
+def _looked_up(schema: Schema, query: Term, test: Term) -> Term:
+    """`city_id IN (SELECT id FROM city WHERE ...)` as the join that it stands for."""
+    if test.op not in ("eq", "within"):
+        return query
+    tested, inner = (child for _, child in test.edges())
+    if inner.op not in SELECTS or not inner.children.keys() <= {"output", "filter"}:
+        return query
+    inner = reduce(partial(_looked_up, schema), inner.all("filter"), inner)
+    ours, theirs = term_end(tested, schema), term_end(inner["output"], schema)
+    if not (ours and theirs and keys_of(schema).refers(ours, theirs)):
+        return query
+    around, within = (Frame(part, schema, None, []).instances for part in (query, inner))
+    if set(around) & set(within) or any(part.op == "outer" for part in inner.walk()):
+        return query
+    filters = [other for other in query.all("filter") if other is not test] + inner.all("filter")
+    sources = [*query.all("source"), *inner.all("source"), term("join", tested, inner["output"])]
+    return replace(query, children=query.children | {"filter": filters, "source": sources})

@@ -21,6 +21,8 @@ Blame = tuple[FailureStage, str]
 _UNKNOWN_NAMES = ("unknown_table", "unknown_column", "unlinked_table", "denied_table", "denied_column")
 _OUTSIDE_THE_QUERY = ("connection", "permission", "worker_died")
 _TOO_LARGE = ("timeout", "memory", "too_costly")
+_OFTEN_HARMLESS = ("distinct", "missing_operand", "extra_operand")
+"""Such as `COUNT(name)` for `COUNT(*)`: the cause only when nothing else differs."""
 _SAME_RESULTS = ("count", "between", "one_of", "within", "if", "if+else")
 """Kinds whose fragments all give the same rows, so that the choice among them is never the cause."""
 
@@ -116,6 +118,7 @@ def _wrong_graph(case: _Case) -> Blame | None:
 
 
 def _misread(faults: list[Difference]) -> Blame:
+    faults = [fault for fault in faults if fault.kind not in _OFTEN_HARMLESS] or faults
     meaning = [fault for fault in faults if fault.category != "grounding"]
     return "intent_parsing" if meaning else "schema_linking", _evidence(meaning or faults)
 

@@ -83,6 +83,7 @@ def test_planted_faults_are_given_their_stage():
             "assembly",
             "LIKE",
         ),
+        (ONE, {"sql": ONE.replace("name", "DISTINCT born")}, "schema_linking", "Wrong column"),
         (YEAR, {"sql": LIKE}, "assembly", "The meaning is right"),
         (TIED, {"status": "abstained", "stop_reason": "no_intent", "reason": "Bad"}, "intent_parsing", "Bad"),
         (TIED, {"status": "no_query"}, "intent_parsing", "needs no query"),
