@@ -2,15 +2,15 @@
 
 import sqlite3
 import threading
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.core.errors import ModelUnavailable
+from harness.core.errors import InputError, ModelUnavailable
 from harness.core.files import cache_dir
 from harness.core.hashing import digest
 
@@ -40,15 +40,22 @@ def _load(name: str) -> "SentenceTransformer":
 
     logging.disable_progress_bar()
     logging.set_verbosity_error()
-    for local in (True, False):
-        try:
-            return SentenceTransformer(name, device="cpu", local_files_only=local).eval()
-        except (OSError, ValueError) as error:
-            cause = error
-    raise ModelUnavailable(
-        f"The embedding model {name} is not on this machine and could not be downloaded. "
-        f"With a network, run: hf download {name}"
-    ) from cause
+    with suppress(OSError, ValueError):
+        return SentenceTransformer(name, device="cpu", local_files_only=True).eval()
+    return SentenceTransformer(_download(name), device="cpu", local_files_only=True).eval()
+
+
+def _download(name: str) -> str:
+    """In one request when there is no network, where sentence-transformers would retry for a minute."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        return snapshot_download(name, allow_patterns=["*.json", "vocab.txt", "model.safetensors"])
+    except Exception as error:  # The hub's errors and its HTTP library's share no base class.
+        raise ModelUnavailable(
+            f"The embedding model {name} is not on this machine and could not be downloaded. "
+            f"With a network, run: hf download {name}"
+        ) from error
 
 
 def embed(texts: Sequence[str], model: str = MINILM) -> Vectors:
@@ -60,7 +67,7 @@ def embed(texts: Sequence[str], model: str = MINILM) -> Vectors:
 def embed_cached(texts: Sequence[str], model: str = MINILM) -> Vectors:
     """As `embed`, at half precision, keeping each text's vector on disk under its hash."""
     keys = {text: digest([model, text]) for text in texts}
-    with closing(_open_store()) as store:
+    with _store() as store:
         found = {
             text: row[0]
             for text, key in keys.items()
@@ -76,7 +83,12 @@ def embed_cached(texts: Sequence[str], model: str = MINILM) -> Vectors:
     return np.array([np.frombuffer(found[text], "<f2") for text in texts], np.float32)
 
 
-def _open_store() -> sqlite3.Connection:
-    store = sqlite3.connect(cache_dir("embeddings") / _STORE, timeout=60)
-    store.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
-    return store
+@contextmanager
+def _store() -> Iterator[sqlite3.Connection]:
+    path = cache_dir("embeddings") / _STORE
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as store:
+            store.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+            yield store
+    except sqlite3.Error as error:
+        raise InputError(f"{error}. This file is only a cache: delete it and try again.", path) from error

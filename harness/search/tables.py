@@ -41,7 +41,7 @@ CROWDING = 0.64
 """A table with many neighbours matches more by chance: this is charged for each e-fold of them."""
 
 _FORMAT = 1
-_QUERY_WORDS = 200
+_QUERY_CHARACTERS = 2000
 _JOINED, _LONGEST_BRIDGE = 3, 3
 _VALUES_A_COLUMN, _CELLS_IN_ALL, _SAMPLING_S = 500, 2_000_000, 300
 
@@ -83,7 +83,7 @@ class TableIndex:
 
     def _evidence(self, query: str) -> Scores:
         total = np.zeros(len(self.schema.tables), np.float32)
-        for signal, rows in self._signals(query).items():
+        for signal, rows in self._signals(query[:_QUERY_CHARACTERS]).items():
             for joins, weight in enumerate(WEIGHTS[signal]):
                 rows = self._joins.spread(rows) if joins else rows
                 total += weight * rows.sum(axis=0)
@@ -91,8 +91,7 @@ class TableIndex:
 
     def _signals(self, query: str) -> dict[str, Scores]:
         """For each signal, a row of table scores for each part of the query that it found."""
-        documents, spoken = self._documents, words(query)[:_QUERY_WORDS]
-        stems = terms(" ".join(spoken))
+        documents, spoken, stems = self._documents, words(query), terms(query)
         runs = (spoken[at : at + n + 1] for at in range(len(spoken)) for n in range(LONGEST_VALUE))
         # A word of the schema is more likely a name than a quoted value.
         quoted = [text for text in map(" ".join, runs) if stem(text) not in documents.wording]

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from harness.core.errors import ModelUnavailable
+from harness.core.errors import InputError, ModelUnavailable
 from harness.search import embedding
 from harness.search.embedding import embed, embed_cached, load_model
 
@@ -31,3 +31,12 @@ def test_a_missing_model_says_what_to_download(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(ModelUnavailable, match="hf download nobody/nothing"):
         load_model("nobody/nothing")
+
+
+def test_a_damaged_cache_says_what_to_delete(monkeypatch, tmp_path):
+    monkeypatch.setenv("SQLHARNESS_CACHE", str(tmp_path))
+    embed_cached([])
+    (store,) = tmp_path.glob("embeddings/*")
+    store.write_text("not a database")
+    with pytest.raises(InputError, match=f"{store.name}.*delete it"):
+        embed_cached(["a tram"])
