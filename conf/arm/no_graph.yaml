@@ -2,5 +2,5 @@
 # Fragments found by the question's text, with no graph.
 defaults:
   - override /parser: none
-  - override /retriever: dense
+  - override /retriever: learned
   - override /assembler: model

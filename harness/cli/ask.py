@@ -5,7 +5,8 @@ import click
 
 from harness.cli.database import database_options, print_result, print_warnings
 from harness.cli.options import config_dir_option, overrides_argument
-from harness.cli.output import json_option, note, printable
+from harness.cli.output import json_option, note
+from harness.core.text import printable
 
 if TYPE_CHECKING:
     from harness.database.authority import DatabaseAuthority
@@ -38,7 +39,8 @@ def command(
     from harness.runs.ask import ask
 
     answer = ask(question, authority, *overrides, evidence=evidence, config_dir=config_dir)
-    print_warnings(authority)
+    if answer.code != "connection":
+        print_warnings(authority)
     if answer.sql and not as_json:
         note("\n".join(map(printable, answer.sql.splitlines())) + "\n")
     print_result(answer, as_json)

@@ -21,15 +21,15 @@ output_dir_option = click.option(
 
 
 def print_blocks(blocks: Sequence["Block"]) -> None:
-    from harness.reports.tables import printable
+    from harness.reports.tables import printable_line
 
     for at, block in enumerate(blocks):
         if at and not (isinstance(block, str) and isinstance(blocks[at - 1], str)):
             click.echo()
         if isinstance(block, str):
-            click.echo(printable(block))
+            click.echo(printable_line(block))
         else:
-            click.secho(printable(block.title), bold=True)
+            click.secho(printable_line(block.title), bold=True)
             print_table(block.header, block.rows)
 
 

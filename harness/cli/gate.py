@@ -48,7 +48,7 @@ def command(
     from harness.reports.gate import Rules, gate
     from harness.store.run import find_run
 
-    baseline, candidate = (find_run(name, output_dir) for name in runs)
+    baseline, candidate = find_run(runs[0], output_dir, newest=False), find_run(runs[1], output_dir)
     decision = gate(baseline, candidate, Rules(**rules))
     headline, blocks = gate_text.headline(decision), gate_text.blocks(decision)
     if junit:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from harness.cli.compare import output_dir_option
 from harness.cli.output import json_option, print_json
 
 
@@ -10,9 +11,7 @@ from harness.cli.output import json_option, print_json
 @click.option(
     "--to", type=click.Path(file_okay=False, path_type=Path), default="experiments", show_default=True
 )
-@click.option(
-    "--output-dir", type=Path, default="outputs", show_default=True, help="Where to look up a hash."
-)
+@output_dir_option
 @json_option
 def command(run: str, to: Path, output_dir: Path, as_json: bool) -> None:
     """Freeze RUN, a folder or the start of a hash, so that anyone can reproduce it with no key.

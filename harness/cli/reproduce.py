@@ -67,7 +67,8 @@ def _lines(report: "Reproduction", live: bool) -> Iterator[str]:
     for part, names in by_part.items():
         yield f"Changed {part}: {_some(names)}"
     if report.commit and not (report.reproduced or report.refused or live):
-        yield f"It was run at commit {report.commit.rstrip('+')}: check that out, and reproduce it there."
+        commit = report.commit.replace("+", ", with changes that were not committed")
+        yield f"It was run at commit {commit}. Check that commit out, and reproduce it there."
 
 
 def _some(names: list[str]) -> str:

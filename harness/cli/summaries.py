@@ -27,7 +27,8 @@ def print_summaries(runs: Sequence[Run]) -> None:
     output_dir = runs[0].folder.parents[1]
     where = "" if output_dir == OUTPUTS else f" --output-dir {shlex.quote(str(output_dir))}"
     click.echo(f"\nTraces: {runs[0].folder if len(runs) == 1 else runs[0].folder.parent}")
-    click.echo(f"Open the MLflow UI with: sqlharness ui{where}")
+    if runs[0].config["tracking"]["enabled"] or (output_dir / "mlflow.db").exists():
+        click.echo(f"Open the MLflow UI with: sqlharness ui{where}")
 
 
 def _row(summary: Summary) -> tuple[object, ...]:

@@ -21,7 +21,8 @@ BIRD_SEPARATOR = "\t----- bird -----\t"
 NO_ANSWER = "NO_ANSWER"
 """Exported where there is no query. It is invalid SQL, since an empty query would match an empty gold."""
 
-_SQL_FIELDS = ("sql", "predicted_sql", "pred_sql", "prediction", "query")
+_SQL_FIELDS = ("sql", "predicted_sql", "pred_sql", "prediction", "query")from harness.models.extract import CANNOT_ANSWER
+
 _log = logging.getLogger(__name__)
 
 Predictions = Mapping[str, str | None]
@@ -63,7 +64,11 @@ def read_predictions(path: Path, dataset: Dataset) -> Predictions:
                 path,
                 entry.line,
             )
-    return {id: e.sql if e.sql not in ("", NO_ANSWER) else None for id, e in zip(ids, entries, strict=True)}
+    return {id: None if _declines(entry.sql) else entry.sql for id, entry in zip(ids, entries, strict=True)}
+
+
+def _declines(sql: str) -> bool:
+    return sql in ("", NO_ANSWER) or sql.startswith(CANNOT_ANSWER)
 
 
 def export_bird(path: Path, dataset: Dataset, predictions: Predictions) -> None:

@@ -1,6 +1,6 @@
 """`model=chat`: any Chat Completions endpoint, such as Ollama, vLLM or OpenRouter."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -14,6 +14,7 @@ from harness.models.protocol import ReplyLost
 class ChatModel(HostedModel):
     path: ClassVar[str] = "/chat/completions"
 
+    base_url: str | None = field(default="http://localhost:11434/v1", compare=False, repr=False)
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     json_mode: Literal["schema", "object", "prompt"] = "schema"
     """How JSON is asked for. With `object` and `prompt`, the schema goes into the last message."""

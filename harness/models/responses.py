@@ -1,16 +1,18 @@
 """`model=openai`: the Responses API, with structured output."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 from harness.core.reply import Reply, Request
-from harness.models.hosted import HostedModel, read_usage
+from harness.models.hosted import OPENAI_KEY, HostedModel, read_usage
 from harness.models.protocol import ReplyLost
 
 
 @dataclass(frozen=True)
 class ResponsesModel(HostedModel):
     path: ClassVar[str] = "/responses"
+
+    api_key_env: str | None = field(default=OPENAI_KEY, compare=False)
 
     def fields(self, request: Request) -> dict[str, Any]:
         structured = {"type": "json_schema", "name": "reply", "strict": True, "schema": request.json_schema}

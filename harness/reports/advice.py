@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from harness.core.trace import Trace
-from harness.reports.tables import printable
+from harness.reports.tables import printable_line
 
 HIGH_ACCURACY = 0.7
 BROKEN_SHARE = 0.1
@@ -80,7 +80,7 @@ def _spread(misses: list[_Answer], answers: list[_Answer]) -> str | None:
     worst = max(excess, key=excess.__getitem__)
     if 2 * missed[worst] > len(misses) and excess[worst] > EVEN_WITHIN:
         share = f"{missed[worst]} of the {len(misses)} misses"
-        return f"{printable(worst)} holds {share}: state the rule that they break (hints=FILE)."
+        return f"{printable_line(worst)} holds {share}: state the rule that they break (hints=FILE)."
     if 2 * sum(miss.broken for miss in misses) > len(misses) and _broken(misses, answers):
         return None  # Answers that never ran say nothing of what the model knows.
     return f"The {len(misses)} misses are spread evenly: try another model (model.name=NAME)."

@@ -70,6 +70,9 @@ def _require_independent(baseline: Run, candidate: Run, before: Cases, after: Ca
     advice = "so a regression could not show. Run the candidate again with fresh=true."
     if baseline.folder.samefile(candidate.folder):
         raise InputError(f"The candidate is the baseline itself, made of its own replies, {advice}")
+    calls = candidate.summary.model_calls
+    if calls and candidate.summary.cached_calls == calls and not (candidate.fingerprint.fresh or old & new):
+        raise InputError(f"Every reply of the candidate came from the cache, {advice}")
     # One shared reply is enough: the regression may be in the very stage that the cache answered.
     if shared := len(old & new):
         raise InputError(

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from harness.reports.gate import Decision
-from harness.reports.tables import Block, Table, printable, some
+from harness.reports.tables import Block, Table, printable_line, some
 
 MOST_LOSSES = 50
 """Rows in the table of lost cases. JSON and JUnit hold them all."""
@@ -39,9 +39,9 @@ def junit(decision: Decision) -> bytes:
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", counts, name="sqlharness gate")
     for check in decision.checks:
-        case = SubElement(suite, "testcase", classname="sqlharness.gate", name=printable(check.name))
+        case = SubElement(suite, "testcase", classname="sqlharness.gate", name=printable_line(check.name))
         if not check.passed:
-            failure = SubElement(case, "failure", message=printable(f"{check.name}: {check.detail}"))
-            failure.text = "\n".join(printable(f"{loss.id}: {loss.cause}") for loss in check.lost)
+            failure = SubElement(case, "failure", message=printable_line(f"{check.name}: {check.detail}"))
+            failure.text = "\n".join(printable_line(f"{loss.id}: {loss.cause}") for loss in check.lost)
     indent(root)
     return tostring(root, encoding="utf-8", xml_declaration=True)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.core.text import printable
+
 # All that can open emphasis, code, a link, a tag, an entity, a cell, mathematics or a mention on GitHub.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
@@ -44,9 +46,8 @@ def some(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def printable(text: str) -> str:
-    """One line, with control characters spelt out: a terminal would obey them, and XML forbids them."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.split()))
+def printable_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def markdown(title: str, blocks: Sequence[Block]) -> str:
@@ -61,4 +62,4 @@ def markdown(title: str, blocks: Sequence[Block]) -> str:
 
 
 def _escaped(cell: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", printable(str(cell)))
+    return _MARKUP.sub(r"\\\g<0>", printable_line(str(cell)))

@@ -17,7 +17,7 @@ from harness.reports.compare import compare
 from harness.reports.courier import Courier
 from harness.reports.outbox import Destination, Entry, Point, now_ms, post
 from harness.reports.run_entry import as_text, run_artifacts, run_entry, sweep_artifacts
-from harness.reports.tables import printable
+from harness.reports.tables import printable_line
 from harness.store.fingerprint import flatten
 from harness.store.run import Run
 
@@ -136,7 +136,7 @@ def _log(prepare: Callable[[Destination], None], tracking: Tracking, output_dir:
         problem = str(error)
     if problem is None:
         return None
-    cause = printable(scrub(problem, destination.uri))[:200].rstrip(".")
+    cause = printable_line(scrub(problem, destination.uri))[:200].rstrip(".")
     return (
         f"MLflow at {redact(destination.uri)} is not up to date: {cause}. "
         "No result is lost; give the same command again once it can be reached."

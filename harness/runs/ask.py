@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harness.core.errors import InputError
+from harness.core.errors import DatabaseUnavailable, InputError
 from harness.core.example import Question
 from harness.core.result import Result
 from harness.core.trace import Attempt
@@ -14,7 +14,7 @@ from harness.database.authority import DatabaseAuthority
 from harness.datasets.text import MAX_FIELD_CHARACTERS
 from harness.models.gateway import Gateway
 from harness.runs.blocking import wait_for
-from harness.runs.compose import Composer
+from harness.runs.compose import CONF, Composer, key_of
 from harness.runs.config import Config, read_config
 from harness.stages.job import Job
 
@@ -44,7 +44,7 @@ def ask(
         )
     config = _config(tuple(overrides), Path(config_dir) if config_dir else None)
     if isinstance(db, DatabaseAuthority):
-        if any(text.lstrip("+").startswith("limits.") for text in overrides):
+        if any(key_of(text).startswith("limits.") for text in overrides):
             raise InputError("Set limits on the database instead: --timeout and --max-rows, or `Limits`.")
         return wait_for(_answer(Question(question, evidence), db, config))
     with DatabaseAuthority(db, config.limits) as authority:
@@ -54,25 +54,36 @@ def ask(
 def _config(overrides: Sequence[str], config_dir: Path | None) -> Config:
     composer = Composer("ask", config_dir)
     given = composer.expand(overrides)[0]
-    keys = {text.lstrip("+").partition("=")[0] for text in given}
-    has_key = bool(os.environ.get("OPENAI_API_KEY"))
-    defaults = {}
-    if not any(key.partition(".")[0] in ("arm", "model", "experiment") for key in keys) and not has_key:
-        defaults["arm"] = "distilled"
-    elif has_key or "model.base_url" in keys:
-        defaults["model"] = "chat" if "model.base_url" in keys else "openai"
-    chosen = [f"{key}={value}" for key, value in defaults.items() if key not in keys]
-    config = read_config(composer.compose([*chosen, *given]))
-    if "reviewer" not in keys and all(stage == "reviewer" for stage, _ in config.models()):
-        return replace(config, pipeline=replace(config.pipeline, reviewer=None))
-    return config
+    plain = composer.compose([*_defaults(given), *given])
+    if "reviewer" not in {key_of(text).partition(".")[0] for text in given}:
+        # Whoever writes the query reviews it, so that no second provider sees the schema.
+        writer = plain["assembler"].get("model")
+        plain["reviewer"] = (
+            None if writer is None else plain["reviewer"] and {**plain["reviewer"], "model": writer}
+        )
+    return read_config(plain)
+
+
+def _defaults(given: Sequence[str]) -> list[str]:
+    """A key in the environment picks OpenAI only where nothing that the user gave could name a model."""
+    values = {key_of(text): text.partition("=")[2] for text in given}
+    our_arm = (CONF / "arm" / f"{values.get('arm', 'direct')}.yaml").exists()
+    if any("model" in key for key in values) or "experiment" in values or not our_arm:
+        return []
+    if os.environ.get("OPENAI_API_KEY"):
+        return ["model=openai"]
+    return [] if "arm" in values else ["arm=distilled"]
 
 
 async def _answer(question: Question, authority: DatabaseAuthority, config: Config) -> Answer:
+    try:
+        schema = authority.schema(samples=False)
+    except DatabaseUnavailable as error:
+        return Answer("error", reason=str(error), code="connection", stop_reason="unrepairable")
     # Replies about a real database quote its values, so they are not kept.
     with TemporaryDirectory() as scratch:
         async with Gateway(Path(scratch), config.spending) as gateway:
-            job = Job(question, authority, authority.schema(samples=False), gateway)
+            job = Job(question, authority, schema, gateway)
             outcome = await config.pipeline(job)
     return Answer(
         **{part.name: getattr(outcome.result, part.name) for part in fields(Result)},

@@ -17,12 +17,24 @@ from harness.core.secrets import redact
 TARGET, PACKAGED = "_target_", "pkg://"
 
 
+class UnknownKey(InputError):
+    """An option that its component does not take."""
+
+    def __init__(self, message: str, key: str = "") -> None:
+        super().__init__(message)
+        self.key, self.args = key, (message, key)
+
+
 def build(node: Any, kind: Any = object, key: str = "") -> Any:
     """The object that a config node describes: its `_target_` if it names one, else a `kind`."""
     if is_dataclass(node):
         return node
     if isinstance(node, Mapping) and TARGET in node:
-        return None if node[TARGET] is None else _construct(_locate(node[TARGET], key), node, key)
+        if node[TARGET] is not None:
+            return _construct(_locate(node[TARGET], key), node, key)
+        for option in (_join(key, name) for name in node if name != TARGET):
+            raise UnknownKey(f"{option} is set, but this arm has no {key}. Choose one with {key}=...", option)
+        return None
     members = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
     record = next((member for member in members if is_dataclass(member)), None)
     if record and isinstance(node, Mapping):
@@ -72,7 +84,7 @@ def check_keys(node: Mapping[str, Any], known: list[str], key: str = "") -> None
     for name in node:
         if name not in known and name != TARGET:
             hint = did_you_mean(str(name), known) or f" It takes: {', '.join(known) or 'no options'}."
-            raise InputError(f"Unknown key {_join(key, name)!r}.{hint}")
+            raise UnknownKey(f"Unknown key {_join(key, name)!r}.{hint}", _join(key, name))
 
 
 def _construct(cls: Any, node: Mapping[str, Any], key: str) -> Any:

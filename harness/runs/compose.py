@@ -109,7 +109,7 @@ class Composer:
     def _spelt(self, text: str) -> str:
         """Lets any key be set with no `+`, which leaves misspellings to the builder and its suggestions."""
         key, _, value = text.partition("=")
-        name = key.lstrip("+")
+        name = key_of(text)
         if name.endswith(".model") and value in self.choices("model"):
             return f"+model@{name}={value}"
         if key.startswith(("~", "hydra")) or "@" in key:
@@ -118,9 +118,13 @@ class Composer:
         return f"{name}={value}" if is_group else f"++{name}={value}"
 
 
+def key_of(override: str) -> str:
+    return override.lstrip("+").partition("=")[0]
+
+
 def use_folder(config_dir: Path) -> None:
     """Make a user's components importable, and refuse a config that one of ours would silently hide."""
-    for path in config_dir.glob("*/*.yaml"):
+    for path in config_dir.rglob("*.yaml"):
         if (CONF / path.relative_to(config_dir)).exists():
             raise InputError("a built-in config has this name. Rename yours.", path)
     if str(config_dir.resolve()) not in sys.path:

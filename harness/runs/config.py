@@ -1,7 +1,8 @@
 """The typed form of a run's config."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,10 +15,11 @@ from harness.datasets.source import DatasetSource
 from harness.models.protocol import Model
 from harness.models.spending import Spending
 from harness.reports.tracking import Tracking
-from harness.runs.build import TARGET, build, check_keys, components, describe
+from harness.runs.build import TARGET, UnknownKey, build, check_keys, components, describe
 from harness.runs.executor import Executor, Local
 from harness.scoring.scorer import Scorer
 from harness.stages.assemble import Compiler, replays
+from harness.stages.parse import PlanParser
 from harness.stages.pipeline import Pipeline
 from harness.store.run import OUTPUTS
 
@@ -46,7 +48,9 @@ class Config:
             raise InputError(
                 f"The arm's name, {self.arm!r}, goes into a folder name. Use letters, digits and _."
             )
-        if isinstance(self.pipeline.assembler, Compiler) and self.pipeline.parser is None:
+        if isinstance(self.pipeline.assembler, Compiler) and isinstance(
+            self.pipeline.parser, PlanParser | None
+        ):
             raise InputError("The compiler needs a graph. Add parser=graph or parser=distilled.")
         if any(
             replays(model) and key != "assembler" and "reviewer" not in key for key, model in self.models()
@@ -69,14 +73,11 @@ class Config:
         return plain
 
 
-def read_config(plain: Mapping[str, Any], sweep: bool = False) -> Config:
-    """Validate a composed config. In a sweep, a stage's options pass over the arms that lack the stage."""
+def read_config(plain: Mapping[str, Any]) -> Config:
     own_keys = [option.name for option in fields(Config) if option.name != "pipeline"]
     check_keys(plain, own_keys + PIPELINE_KEYS)
     if isinstance(plain.get("arm"), Mapping):
         raise InputError("An arm's file must start with the line `# @package _global_`. Add it.")
-    if not sweep:
-        _refuse_unused_options(plain)
     plain = with_models(plain)
     pipeline = build({key: plain[key] for key in PIPELINE_KEYS if key in plain}, Pipeline)
     return build({key: plain[key] for key in own_keys if key in plain} | {"pipeline": pipeline}, Config)
@@ -97,10 +98,33 @@ def with_models(plain: Mapping[str, Any]) -> dict[str, Any]:
     return {key: shared if key == "model" else fill(node, key) for key, node in plain.items()}
 
 
-def _refuse_unused_options(plain: Mapping[str, Any]) -> None:
-    for stage, node in plain.items():
-        if isinstance(node, Mapping) and node.get(TARGET, "") is None and len(node) > 1:
-            option = next(name for name in node if name != TARGET)
-            raise InputError(
-                f"{stage}.{option} is set, but this arm has no {stage}. Choose one with {stage}=..."
-            )
+def read_configs(plains: Sequence[dict[str, Any]]) -> list[Config]:
+    """A sweep's configs. An option passes over the components that lack it, provided that some job takes it."""
+    configs, refusals = [], defaultdict[str, list[UnknownKey]](list)
+    for plain in plains:
+        while True:
+            try:
+                configs.append(read_config(plain))
+                break
+            except UnknownKey as error:
+                refusals[error.key].append(error)
+                if not _remove(plain, error.key):
+                    raise
+    for key, errors in refusals.items():
+        if not any(_holder(plain, key) for plain in plains):
+            raise errors[-1]
+    return configs
+
+
+def _holder(plain: dict[str, Any], key: str) -> dict[str, Any] | None:
+    """The mapping in which a dotted key is set, if it is."""
+    *parents, name = key.split(".")
+    for parent in parents:
+        plain = plain[parent] if isinstance(plain.get(parent), dict) else {}
+    return plain if name in plain else None
+
+
+def _remove(plain: dict[str, Any], key: str) -> bool:
+    if holder := _holder(plain, key):
+        del holder[key.rpartition(".")[2]]
+    return holder is not None

@@ -13,7 +13,7 @@ from harness.core.files import ASSETS
 from harness.core.hashing import digest, file_digest
 from harness.datasets.dataset import Dataset
 from harness.models import prices
-from harness.models.protocol import traits
+from harness.models.protocol import Prices, traits
 from harness.runs.build import components
 from harness.runs.config import Config
 from harness.scoring.revisions import EVALUATORS
@@ -36,6 +36,9 @@ def take_fingerprint(config: Config, dataset: Dataset) -> Fingerprint:
             hashes[f"{stage}.model.name"] = folder_hash
     prompts = {key: value for key, value in hashes.items() if is_prompt(key)}
     evaluator = EVALUATORS.get(config.scorer.metric or dataset.metric)
+    given_prices = [
+        f"{stage}: {own}" for stage, model in config.models() if (own := traits(model).prices) != Prices()
+    ]
     return Fingerprint(
         settings={key: value for key, value in described.items() if key not in hashes},
         data=data_of(dataset),
@@ -45,7 +48,8 @@ def take_fingerprint(config: Config, dataset: Dataset) -> Fingerprint:
         packages=_packages(),
         engines=_engines(dataset),
         endpoints={stage: traits(model).endpoint for stage, model in config.models()},
-        prices=prices.snapshot(),
+        prices="; ".join([prices.snapshot(), *given_prices]),
+        keep_rows=config.scorer.keep_rows,
         evaluator=str(evaluator) if evaluator else None,
     )
 
@@ -66,7 +70,7 @@ def commit() -> str | None:
     git = ["git", "-C", str(SOURCE.parent)]
     try:
         head = subprocess.run([*git, "rev-parse", "HEAD"], capture_output=True, text=True, check=True)
-        changes = subprocess.run([*git, "diff-index", "-p", "HEAD", "harness", "conf"], capture_output=True)
+        changes = subprocess.run([*git, "status", "--porcelain", "harness", "conf"], capture_output=True)
     except (OSError, subprocess.CalledProcessError):
         return None
     return head.stdout.strip() + ("+" if changes.stdout else "")

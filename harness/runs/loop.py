@@ -39,6 +39,7 @@ async def complete(plan: Plan, gateway: Gateway) -> Run:
         report = await preflight(plan, examiner)
         for line in report.lines():
             log.info(line)
+        heading = plan.heading()
         _start(plan)
         progress = Progress(plan.label, tally, tally.n + len(left))
         with run.appending() as append:
@@ -50,7 +51,7 @@ async def complete(plan: Plan, gateway: Gateway) -> Run:
 
             await _answer(examiner, gateway, list(left), record)
         _export(plan)
-        run.finish(tally.summary(plan.heading()))
+        run.finish(tally.summary(heading))
     return run
 
 

@@ -39,8 +39,8 @@ class OracleLinker(Oracle):
     """Exactly the tables that the gold reads."""
 
     async def __call__(self, job: Job) -> Schema:
-        sql = self.sql(job)
-        return job.schema.only(tables_read(sql, job.schema)) if sql else job.schema
+        sql, schema = self.sql(job), job.authority.schema()
+        return schema.only(tables_read(sql, schema)) if sql else schema
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Freezes a run: its config, prompts, replies and verdicts, with examples by id only."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,8 @@ def publish(run: Run, to: Path) -> Run:
         raise InputError(
             "this arm is published with other replies. Move that folder, or use --to.", published.folder
         )
+    if (summary.commit or "").endswith("+"):
+        logging.getLogger(__name__).warning("This run's code had uncommitted changes, so no commit holds it.")
     config = _portable(run)
     for key, expected in run.fingerprint.prompts.items():
         carried = run.prompt(key)

@@ -31,6 +31,8 @@ from harness.store.fingerprint import flatten
 from harness.store.run import CONFIG, Run
 from harness.store.summary import Tally
 
+NO_BEARING = ("endpoints", "fresh", "keep_rows", "prices")
+"""Parts of a fingerprint that cannot change a verdict on recorded replies."""
 PUBLISHED_KEYS = {*PIPELINE_KEYS, "arm", "dataset", "scorer", "limits", "repeats"}
 
 
@@ -74,14 +76,13 @@ def reproduce(
     published: Run, overrides: Sequence[str] = (), live: bool = False, config_dir: Path | None = None
 ) -> Reproduction:
     config = _config(published, overrides, config_dir)
-    dataset, summary = _dataset(config), published.summary
-    changed = replace(take_fingerprint(config, dataset), endpoints={}).differences(
-        replace(published.fingerprint, fresh="", endpoints={})
-    )
+    before, summary = list(published.traces()), published.summary
+    dataset = _dataset(config, {trace.id for trace in before})
+    differences = take_fingerprint(config, dataset).differences(published.fingerprint)
+    changed = [part for part in differences if not part.startswith(NO_BEARING)]
     report = Reproduction(summary.config_hash, summary.commit, summary.n, summary.correct, changed)
     if any(part.startswith(("data.", "prompts.")) for part in changed):
         return replace(report, refused=True)
-    before = list(published.traces())
     after = wait_for(_rerun(Examiner(config, dataset), None if live else Recorded(before, dataset)))
     verdicts = {Task(trace.id, trace.repeat): trace.correct for trace in before}
     flipped = [task.id for task, correct in after.items() if correct not in (None, verdicts.get(task))]
@@ -129,10 +130,14 @@ def _set(plain: dict[str, Any], key: str, value: object) -> None:
     plain[name] = value
 
 
-def _dataset(config: Config) -> Dataset:
+def _dataset(config: Config, ids: set[str]) -> Dataset:
+    """By id, since whoever has more databases than the publisher would draw another sample."""
     if not config.dataset.path.exists():
         raise InputError("the questions are not here. Add dataset.path=FILE.", config.dataset.path)
-    return config.dataset.load()
+    whole = replace(config.dataset, limit=None).load()
+    examples = tuple(example for example in whole.examples if example.id in ids)
+    used = {example.question.database for example in examples}
+    return replace(whole, examples=examples, databases={name: whole.databases[name] for name in sorted(used)})
 
 
 def _prompts_changed_since(published: Run) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.core.errors import InputError
+from harness.runs.compose import key_of
 from harness.runs.sweep import Sweep
 from harness.store.run import Run
 
@@ -45,7 +46,7 @@ def stage_costs(single: Sweep) -> list[StageCost]:
 
 
 def _swapped(job: Sequence[str], groups: Sequence[str]) -> list[str]:
-    kept = [text for text in job if text.lstrip("+").partition("=")[0].partition(".")[0] not in groups]
+    kept = [text for text in job if key_of(text).partition(".")[0] not in groups]
     return [*kept, *(f"{group}=oracle" for group in groups)]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
@@ -15,14 +16,16 @@ from harness.core.secrets import redact
 from harness.models.gateway import Gateway
 from harness.reports.tracking import log_run, log_sweep, warm_up
 from harness.runs.blocking import wait_for
-from harness.runs.compose import Composer
-from harness.runs.config import Config, read_config
+from harness.runs.compose import Composer, key_of
+from harness.runs.config import Config, read_configs
 from harness.runs.loop import complete
 from harness.runs.plan import Plan, Planner
 from harness.store.run import Run
 
 log = logging.getLogger(__name__)
 
+FRESH_FOR_S = 12 * 3600
+"""A nightly job must not take up the replies of the night before."""
 TELLING = (
     "parser",
     "retriever",
@@ -54,11 +57,8 @@ class Sweep:
 
     def configs(self) -> list[tuple[str, Config]]:
         """Every labelled config, so that a mistake in any of them stops the command before it spends."""
-        shared = set.intersection(*map(set, self.jobs))
-        configs = [read_config(self.composer.compose(job), len(self.jobs) > 1) for job in self.jobs]
-        return [
-            (_label(config.arm, job, shared), config) for config, job in zip(configs, self.jobs, strict=True)
-        ]
+        configs = read_configs([self.composer.compose(job) for job in self.jobs])
+        return list(zip(_labels([config.arm for config in configs], self.jobs), configs, strict=True))
 
     def run(self, in_worker: Callable[[], None] = lambda: None) -> list[Ending]:
         """`in_worker` sets up each process of a parallel launcher."""
@@ -75,7 +75,7 @@ class Sweep:
         name = digest(sorted(plan.run.folder.name for plan in plans.values()))[:8]
         marker = config.output_dir / "fresh" / name
         if any(plan.config.fresh for plan in plans.values()):
-            scope = _fresh_scope(marker)
+            scope = _fresh_scope(marker, config)
             plans = {n: plan.with_scope(scope) if plan.config.fresh else plan for n, plan in plans.items()}
             name = scope[:8]
         name = f"{config.dataset.name}-{name}"
@@ -152,20 +152,27 @@ async def _finish_one(plan: Plan, gateway: Gateway) -> Ending:
         return Ending(plan.label, error=HarnessError(f"{type(error).__name__}: {error}"))
 
 
-def _fresh_scope(marker: Path) -> str:
+def _fresh_scope(marker: Path, config: Config) -> str:
     """A new part of the reply cache, unless this very command was cut short and is now resumed."""
-    if marker.exists():
+    waits_for_batch = config.spending.batch != "never"
+    if marker.exists() and (waits_for_batch or time.time() - marker.stat().st_mtime < FRESH_FOR_S):
         log.info("Resuming a fresh run that did not finish. To start over instead, delete %s.", marker)
     else:
         write_whole(marker, uuid.uuid4().hex)
     return marker.read_text()
 
 
-def _label(arm: str, job: Sequence[str], shared: set[str]) -> str:
-    """The arm, with the overrides that tell it from its neighbours. A path counts by its last part."""
-    words = [arm]
-    for text in job:
-        key, _, value = redact(text).lstrip("+").partition("=")
-        if key != "arm" and (key in TELLING or text not in shared):
-            words.append(f"{key}=" + value.strip("'").rpartition("/")[2])
-    return " ".join(words)
+def _labels(arms: Sequence[str], jobs: Sequence[Sequence[str]]) -> list[str]:
+    """Each arm with the overrides that tell it from its neighbours, and of a path no more than it takes."""
+    shared = set.intersection(*map(set, jobs))
+
+    def label(arm: str, job: Sequence[str], parts: int) -> str:
+        telling = (text for text in job if key_of(text) in TELLING or text not in shared)
+        values = {key_of(text): redact(text).partition("=")[2].strip("'") for text in telling}
+        short = (
+            f"{key}={'/'.join(value.split('/')[-parts:])}" for key, value in values.items() if key != "arm"
+        )
+        return " ".join([arm, *short])
+
+    choices = ([label(arm, job, parts) for arm, job in zip(arms, jobs, strict=True)] for parts in range(1, 9))
+    return max(choices, key=lambda labels: len(set(labels)))

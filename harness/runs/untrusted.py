@@ -62,9 +62,9 @@ def _is_operational(name: str, parent: Mapping[str, Any], allowed: set[str]) -> 
     return is_dataclass(cls) and any(option.name == name and not option.compare for option in fields(cls))
 
 
-def _entries(node: Any, prefix: str = "") -> Iterator[tuple[str, str, Any, Mapping[str, Any]]]:
+def _entries(node: Any) -> Iterator[tuple[str, str, Any, Mapping[str, Any]]]:
     """Each key at any depth, with its last part, its value and the mapping that holds it."""
-    pending = [(prefix, node)]
+    pending = [("", node)]
     while pending:
         prefix, node = pending.pop()
         holder = node if isinstance(node, Mapping) else dict(enumerate(node))

@@ -46,7 +46,7 @@ class Job:
     question: Question
     authority: DatabaseAuthority
     schema: Schema
-    """The whole schema until the link stage, and the linked tables after it."""
+    """The whole schema, with no sample values, until the link stage; the linked tables after it."""
     replies: Replies
     sample: int = 0
     context: str = ""

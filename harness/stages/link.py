@@ -19,7 +19,7 @@ class HybridLinker:
             raise InputError(f"link.max_tables is {self.max_tables}. Set it to 1 or more.")
 
     async def __call__(self, job: Job) -> Schema:
-        schema = job.schema if self.values else job.authority.schema(samples=False)
+        schema = job.authority.schema(samples=self.values)
         if len(schema.tables) <= self.max_tables:
             return schema
         # Only a large schema pays for importing the index.

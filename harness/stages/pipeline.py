@@ -67,9 +67,7 @@ class Pipeline(Solver):
     async def prepare(self, job: Job) -> None:
         """Choose the tables, and describe them as every request will."""
         with job.stage("link"):
-            job.schema = job.authority.schema()  # Now with sample values, which routing need not wait for.
-            if self.link:
-                job.schema = await self.link(job)
+            job.schema = await self.link(job) if self.link else job.authority.schema()
             job.context = prompts.context(self.prompt, job.schema, self.hints)
 
 

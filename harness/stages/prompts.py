@@ -1,16 +1,17 @@
 """Template files to requests. Users' and models' text is only ever a variable, never template source."""
 
-import re
 from functools import cache, lru_cache
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template, TemplateError
+from jinja2 import StrictUndefined, Template, TemplateError, pass_context
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from harness.core.errors import InputError
 from harness.core.files import read_text
 from harness.core.reply import Message
 from harness.core.schema import ENGINE_NAMES, Schema
+from harness.intent.dialects import identifier
 from harness.stages.job import Job
 
 MAX_NOTE = 200
@@ -23,7 +24,7 @@ def context(template: Path, schema: Schema, hints: Path | None) -> str:
 
 
 def messages(template: Path, job: Job, **variables: object) -> tuple[Message, ...]:
-    variables |= {"question": job.question, "engine": ENGINE_NAMES[job.schema.dialect]}
+    variables |= {"question": job.question, "schema": job.schema, "engine": ENGINE_NAMES[job.schema.dialect]}
     return Message("system", job.context), Message("user", _render(_template(template), template, variables))
 
 
@@ -35,7 +36,7 @@ def _context(template: Template, path: Path, schema: Schema, hints: str) -> str:
 def _render(template: Template, path: Path, variables: dict[str, object]) -> str:
     try:
         return template.render(variables).strip()
-    except TemplateError as error:
+    except Exception as error:  # A template's expressions can fail in any way that Python's can.
         raise InputError(f"{error}. This prompt can use: {', '.join(variables)}.", path) from error
 
 
@@ -59,7 +60,7 @@ def _read_version(path: Path, _modified: int) -> str:
 def _compile(source: str) -> Template:
     # Sandboxed, since a published run brings its own prompts.
     jinja = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True)
-    jinja.filters.update(line=_line, name=_name, literal=_literal)
+    jinja.filters.update(line=_line, name=_name, table=_table, literal=_literal)
     return jinja.from_string(source)
 
 
@@ -67,8 +68,16 @@ def _line(text: str) -> str:
     return " ".join(text.split())[:MAX_NOTE]
 
 
-def _name(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z_]\w*", name) else '"' + name.replace('"', '""') + '"'
+@pass_context
+def _name(variables: Context, name: str) -> str:
+    return identifier(name, variables["schema"].dialect)
+
+
+@pass_context
+def _table(variables: Context, name: str) -> str:
+    table = variables["schema"].table(name)
+    parts = [name] if table is None or table.bare_name == name else [table.namespace, table.bare_name]
+    return ".".join(_name(variables, part) for part in parts)
 
 
 def _literal(value: str | int | float) -> str:

@@ -27,7 +27,7 @@ class Router(Protocol):
 
 class Linker(Protocol):
     async def __call__(self, job: Job) -> Schema:
-        """The part of `job.schema` that later stages see and that the query may use."""
+        """The part of `job.authority.schema()` that later stages see and that the query may use."""
 
 
 class Parser(Protocol):

@@ -68,7 +68,10 @@ async def _try(job: Job, draft: Draft, reviewer: Reviewer | None) -> tuple[Check
         if objection:
             return "review", Result("refused", draft.sql, code="review", reason=objection)
     with job.stage("execute"):
-        result = await job.in_thread(partial(job.authority.execute, draft.sql, job.schema.names))
+        execute = partial(job.authority.execute, draft.sql, job.schema.names)
+        result = await job.in_thread(execute)
+        if result.code == "worker_died":  # Unless it happens again, that is no fault of the query.
+            result = await job.in_thread(execute)
     return "guard" if result.status == "refused" else "execute", result
 
 

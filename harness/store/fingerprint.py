@@ -33,6 +33,7 @@ class Fingerprint:
     endpoints: dict[str, str]
     prices: str
     evaluator: str | None
+    keep_rows: bool = True
     fresh: str = ""
     """Names the private part of the reply cache that a `fresh=true` run uses."""
     format: int = 1

@@ -12,7 +12,6 @@ from harness.datasets.dataset import Dataset
 from harness.datasets.predictions import read_predictions
 from harness.datasets.questions import Metric
 from harness.datasets.source import DatasetSource
-from harness.models.extract import CANNOT_ANSWER
 from harness.scoring.judge import DECLINED, Answer
 from harness.scoring.official import open_checkout
 from harness.scoring.scorecard import Scorecard, scorecard
@@ -60,10 +59,7 @@ def _answers(source: Path, dataset: Dataset) -> Answers:
 def _file_answers(path: Path, dataset: Dataset) -> Answers:
     """An entry with no query declines its question. An example with no entry counts as wrong."""
     given = read_predictions(path, dataset)
-    answers: dict[str, Answer] = {
-        id: sql if sql and not sql.startswith(CANNOT_ANSWER) else Result("abstained", code=DECLINED)
-        for id, sql in given.items()
-    }
+    answers: dict[str, Answer] = {id: sql or Result("abstained", code=DECLINED) for id, sql in given.items()}
     if absent := sum(example.id not in answers for example in dataset.examples):
         _log.warning("%s: %d of the examples have no prediction, and count as wrong.", path, absent)
     return [(example, answers.get(example.id, Result("error"))) for example in dataset.examples]
@@ -74,8 +70,7 @@ def _run_answers(name: Path, dataset: Dataset) -> Answers:
     from harness.store.run import find_run
 
     run = find_run(name)
-    if not run.finished:
-        raise InputError("this run is not finished. Give its `run` command again to resume it.", run.folder)
+    run.require_finished()
     answers: dict[str, dict[int, Answer]] = {}
     for trace in run.traces():
         if trace.status == "ok" and not trace.sql:

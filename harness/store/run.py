@@ -57,11 +57,14 @@ class Run:
 
     @cached_property
     def summary(self) -> Summary:
+        self.require_finished()
+        return _decode((self.folder / SUMMARY).read_bytes(), Summary, self.folder / SUMMARY)
+
+    def require_finished(self) -> None:
         if not self.finished:
             raise InputError(
                 "this run is not finished. Give its `run` command again to resume it.", self.folder
             )
-        return _decode((self.folder / SUMMARY).read_bytes(), Summary, self.folder / SUMMARY)
 
     @property
     def finished(self) -> bool:
@@ -127,8 +130,10 @@ def list_runs(root: Path) -> list[Run]:
     return [Run(path.parent) for path in sorted(found, key=lambda path: (path.stat().st_mtime_ns, path))]
 
 
-def find_run(name: str | Path, output_dir: Path = OUTPUTS, published: Path = EXPERIMENTS) -> Run:
-    """A run by its folder, or the newest run whose config hash starts with `name`."""
+def find_run(
+    name: str | Path, output_dir: Path = OUTPUTS, published: Path = EXPERIMENTS, newest: bool = True
+) -> Run:
+    """A run by its folder, or by the start of its config hash. A published run counts as the oldest."""
     for folder in (Path(name), output_dir / "runs" / name):
         if (folder / FINGERPRINT).is_file():
             return Run(folder)
@@ -140,7 +145,7 @@ def find_run(name: str | Path, output_dir: Path = OUTPUTS, published: Path = EXP
         raise InputError(f"No run '{name}' in {looked}. Give a run's folder or the start of its config hash.")
     if len(hashes) > 1:
         raise InputError(f"'{name}' starts several hashes ({', '.join(hashes)}). Give more of it.")
-    return ([run for run in runs if run.finished] or runs)[-1]
+    return ([run for run in runs if run.finished] or runs)[-1 if newest else 0]
 
 
 def _hash_of(run: Run) -> str:

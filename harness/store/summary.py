@@ -1,7 +1,7 @@
 """A run's totals, derived from its traces in one pass."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from statistics import fmean
 
@@ -78,14 +78,6 @@ class Summary(Heading):
     outcomes: dict[str, int]
     failures: dict[str, int]
     format: int = 1
-
-
-def summarize(heading: Heading, traces: Iterable[Trace]) -> Summary:
-    """Every total of a run that has at least one trace."""
-    tally = Tally()
-    for trace in traces:
-        tally.add(trace)
-    return tally.summary(heading)
 
 
 class Tally:

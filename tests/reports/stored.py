@@ -9,7 +9,7 @@ from harness.core.reply import Reply, Usage
 from harness.core.trace import Attempt, Call, Intent, Trace, Verdict
 from harness.store.fingerprint import Data, Fingerprint
 from harness.store.run import Run
-from harness.store.summary import Heading, summarize
+from harness.store.summary import Heading, Tally
 
 SHOP = Data("questions", {"shop": "rows"})
 MARKUP = (
@@ -67,7 +67,10 @@ def store(root, label, traces, data=SHOP, config=None, **heading):
         for one in traces:
             append(one)
     heading = {"arm": "direct", "label": label, "config_hash": fingerprint.config_hash, **heading}
-    run.finish(summarize(Heading(**heading), traces))
+    tally = Tally()
+    for one in traces:
+        tally.add(one)
+    run.finish(tally.summary(Heading(**heading)))
     return run
 
 

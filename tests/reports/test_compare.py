@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from harness.reports.compare import compare
-from harness.reports.tables import printable
+from harness.reports.tables import printable_line
 from harness.store.fingerprint import Data
 from tests.reports.stored import MARKUP, call, store, trace, traces
 
@@ -91,7 +91,7 @@ def test_markdown_keeps_a_label_as_text(tmp_path, cli):
     tokens = MarkdownIt().enable("table").parse(report)
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text"}
-    assert {"_a_b_ *c*", printable(MARKUP)} <= {child.content for child in inline}
+    assert {"_a_b_ *c*", printable_line(MARKUP)} <= {child.content for child in inline}
 
 
 def test_namesakes_are_told_apart(tmp_path):

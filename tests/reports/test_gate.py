@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness.reports.tables import printable
+from harness.reports.tables import printable_line
 from tests.reports.stored import MARKUP, call, store, traces
 
 
@@ -66,7 +66,7 @@ def test_markup_and_control_characters_stay_text(tmp_path, cli):
     after = store(tmp_path, "b", traces("-", trap=MARKUP, status="error", reason=f"{MARKUP}\0\uffff"))
     done = cli("gate", before.folder, after.folder, "--junit", tmp_path / "gate.xml")
     names = [case.get("name") for case in ElementTree.parse(tmp_path / "gate.xml").iter("testcase")]
-    assert names == ["overall", f"trap {printable(MARKUP)}"]
+    assert names == ["overall", f"trap {printable_line(MARKUP)}"]
     assert "\\x1b[31m" in done.stdout
 
 

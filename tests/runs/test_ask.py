@@ -4,6 +4,7 @@ import json
 import pytest
 
 import harness
+from tests.models.endpoint import Endpoint
 from tests.runs.pets import SEED, gold, question
 
 OK, OBJECTION = '{"correct": true, "problem": ""}', '{\n "correct": false, "problem": "Use SUM."}'
@@ -97,3 +98,33 @@ def test_the_command_keeps_a_question_as_text(cli, pets, endpoint):
     done = cli("ask", text, "--db", pets.db, *pets.model, "--json")
     assert {"status": "ok", "rows": [[1]], "truncated": False}.items() <= json.loads(done.stdout).items()
     assert text in endpoint.calls[0].prompt
+
+
+def test_a_key_in_the_environment_never_overrides_the_users_own_model(pets, endpoint, monkeypatch):
+    with Endpoint() as openai:
+        monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+        monkeypatch.setenv("OPENAI_BASE_URL", openai.url)
+        own = harness.ask(
+            question(2), pets.db, "assembler.model=chat", f"assembler.model.base_url={pets.url}"
+        )
+        assert (own.rows, len(endpoint.calls), len(openai.calls)) == ([(3,)], 2, 0)
+        assert (harness.ask(question(2), pets.db).rows, len(openai.calls)) == ([(1,)], 2)
+
+
+def test_with_no_key_it_runs_only_what_the_parser_is_sure_of(pets, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    sure, unsure = (harness.ask("How many pets are there?", pets.db, f"parser.threshold={t}") for t in (0, 1))
+    assert (sure.rows, sure.model_calls) == ([(4,)], 0)
+    assert (unsure.status, unsure.sql, unsure.rows) == ("abstained", sure.sql, [])
+
+
+def test_names_are_shown_as_the_engine_needs_them(ask, endpoint, postgres):
+    seed = """CREATE SCHEMA "Shop"; CREATE TABLE "Shop"."order" ("Id" INT PRIMARY KEY);
+    CREATE TABLE line ("group" INT REFERENCES "Shop"."order");"""
+    ask(["CANNOT_ANSWER"], db=postgres.create_database(seed))
+    assert 'FOREIGN KEY ("group") REFERENCES "Shop"."order"("Id")' in endpoint.calls[0].prompt
+
+
+def test_an_unreachable_database_is_an_answer_with_a_reason(ask, tmp_path):
+    answer = ask([], db=tmp_path / "gone.sqlite")
+    assert (answer.status, answer.code) == ("error", "connection")

@@ -125,3 +125,15 @@ def test_a_users_own_component_is_swept_published_and_reproduced(cli, pets, endp
 
     (mine / "arm/full.yaml").write_text("")
     assert "Rename yours" in cli("run", "--config-dir", mine).stderr
+
+
+def test_a_sweep_refuses_an_option_that_no_arm_takes():
+    (_, direct), (_, swap) = sweep(["arm=direct,assembler_swap", "assembler.model.name=big"]).configs()
+    assert (direct.pipeline.assembler.model.name, swap.pipeline.parser.model) == ("big", swap.model)
+    with pytest.raises(harness.HarnessError, match="Did you mean 'k'"):
+        sweep(["arm=direct,full", "retriever.kk=3"]).configs()
+
+
+def test_labels_keep_as_much_of_a_path_as_tells_the_arms_apart():
+    configs = sweep(["model=replay", "model.path=/runs/a/sql.txt,/runs/b/sql.txt"]).configs()
+    assert [label for label, _ in configs] == ["direct model.path=a/sql.txt", "direct model.path=b/sql.txt"]

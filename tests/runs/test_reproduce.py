@@ -133,3 +133,20 @@ def test_a_prompt_cannot_reach_python(cli, pets, tmp_path):
     (prompt := tmp_path / "prompt.j2").write_text("{{ question.__class__.__init__.__globals__ }}")
     done = cli("run", *pets.words, f"assembler.prompt={prompt}")
     assert done.exit_code == 2 and "unsafe" in done.stderr
+
+
+def test_more_databases_than_the_publisher_had_do_no_harm(pets, shelf, reproduce):
+    questions = [
+        {"db_id": name, "question": question(kg), "query": gold(kg)} for name in "ab" for kg in range(4)
+    ]
+    (path := pets.folder / "dev.json").write_text(json.dumps(questions))
+
+    def add_database(name):
+        (folder := pets.folder / "database" / name).mkdir(parents=True)
+        shutil.copy(pets.db, folder / f"{name}.sqlite")
+
+    add_database("b")
+    data = ["dataset=spider", f"dataset.path={path}", "dataset.skip_missing=true", "dataset.limit=3"]
+    (run,) = harness.run(*data, *pets.model, f"output_dir={pets.outputs}", "tracking.enabled=false")
+    add_database("a")
+    assert reproduce(publish(run, shelf)).exit_code == 0

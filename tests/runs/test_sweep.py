@@ -23,7 +23,7 @@ def test_arms_pay_once_for_a_shared_graph_and_each_reports_it(pets, endpoint):
 def test_a_run_leaves_its_files_and_prints_a_table(cli, pets):
     done = cli("run", *pets.words)
     (run,) = pets.runs()
-    assert done.exit_code == 0 and "7/8" in done.stdout and "sqlharness ui" in done.stdout
+    assert done.exit_code == 0 and "7/8" in done.stdout
     assert run.config["model"]["base_url"] == pets.url
     for export in ("predictions.bird.json", "predictions.spider.txt"):
         scored = cli("score", pets.cases, run.folder / export, "--databases", pets.db, "--json")
@@ -117,3 +117,21 @@ def test_a_password_reaches_no_file_or_output(cli, pets, postgres):
     cli("publish", run.folder, "--to", pets.outputs / "shelf")
     stored = b"".join(path.read_bytes() for path in pets.outputs.rglob("*") if path.is_file())
     assert PASSWORD not in done.output and PASSWORD.encode() not in stored
+
+
+def test_a_cascade_calls_the_model_only_below_the_threshold(pets, endpoint):
+    alone, escalated = harness.run("arm=cascade", "cascade.parser.threshold=0,1", *pets.words)
+    assert (alone.summary.model_calls, alone.summary.escalation_rate) == (0, 0)
+    assert (verdicts(escalated), escalated.summary.escalation_rate) == (EXPECTED, 1)
+    (direct,) = harness.run(*pets.words)
+    assert direct.summary.cached_calls == pets.n
+
+
+def test_new_prices_and_dropping_rows_apply_to_a_finished_run(pets, endpoint):
+    (first,) = harness.run(*pets.words)
+    (second,) = harness.run(*pets.words, "model.prices.cached_input=1", "scorer.keep_rows=false")
+    assert second.folder != first.folder and len(endpoint.calls) == pets.n
+    assert [any(trace.verdict.extra_rows for trace in run.traces()) for run in (first, second)] == [
+        True,
+        False,
+    ]
