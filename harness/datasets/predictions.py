@@ -16,12 +16,13 @@ from harness.datasets.questions import DATABASE_FIELDS, ID_FIELDS, unique_ids
 from harness.datasets.record import Record
 from harness.datasets.sqltext import one_line
 from harness.datasets.text import check_entries
+from harness.models.extract import CANNOT_ANSWER
 
 BIRD_SEPARATOR = "\t----- bird -----\t"
 NO_ANSWER = "NO_ANSWER"
 """Exported where there is no query. It is invalid SQL, since an empty query would match an empty gold."""
 
-_SQL_FIELDS = ("sql", "predicted_sql", "pred_sql", "prediction", "query")from harness.models.extract import CANNOT_ANSWER
+_SQL_FIELDS = ("sql", "predicted_sql", "pred_sql", "prediction", "query")
 
 _log = logging.getLogger(__name__)
 

@@ -99,7 +99,7 @@ def with_models(plain: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_configs(plains: Sequence[dict[str, Any]]) -> list[Config]:
-    """A sweep's configs. An option passes over the components that lack it, provided that some job takes it."""
+    """A sweep's configs. An option passes over the components that lack it, provided that one takes it."""
     configs, refusals = [], defaultdict[str, list[UnknownKey]](list)
     for plain in plains:
         while True:
