@@ -13,7 +13,7 @@ from harness.distilled.network import Encoded, Network, Steps
 from harness.distilled.script import collate_scripts
 
 _MAX_STEPS = 96
-_REACH = 7.0
+_REACH = 4.5
 """A hypothesis whose log-probability is this far below the best one's is given up."""
 
 

@@ -18,7 +18,7 @@ from harness.distilled.signals import Signals
 Weights = Mapping[str, float]
 
 _FORMAT = 1
-_DOUBTS = {"foreign": 0.3, "unread_text": 0.3, "timeout": 0.5, "unread_schema": 0.95}
+_DOUBTS = {"foreign": 0.3, "unread_text": 0.3, "unrelated": 0.5, "timeout": 0.5, "unread_schema": 0.95}
 """What the confidence is multiplied by in cases that are too rare in the fitting data to learn from."""
 _OTHER_ENGINE = 0.97
 

@@ -103,7 +103,10 @@ def _find_cell(said: str, quoted: bool, column: Item) -> tuple[str | None, str]:
     cells = [cell for cell in column.values if isinstance(cell, str)]
     if (spelt := grounded(said, cells)) in cells:
         return spelt, "values_found"
-    cell = None if quoted else _resembling(said, cells)
+    if day := date_in(said):
+        cell = next((cell for cell in cells if str(day.year) in cell and date_in(cell) == day), None)
+    else:
+        cell = None if quoted else _resembling(said, cells)
     return cell, "values_missing" if cell is None else "values_guessed"
 
 

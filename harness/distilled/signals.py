@@ -17,7 +17,7 @@ from harness.distilled.inputs import Indices
 from harness.distilled.items import Holds, Layout
 from harness.distilled.links import Name, Passage, Value
 from harness.distilled.words import MAX_WORDS, Shape, split
-from harness.intent.tree import Term
+from harness.intent.tree import Term, is_aggregate
 from harness.intent.vocabulary import OPS, SELECTS
 from harness.search.text import STOP_WORDS
 
@@ -121,9 +121,36 @@ def _form(tree: Term, layout: Layout) -> Signals:
         counts["outputs"] += len(term.all("output"))
         counts["sources"] += len(term.all("source"))
         counts["negations"] += term.op in ("ne", "absent", "except", "not")
+        counts["time_arithmetic"] += term.op in ("sum", "avg") and Holds.TIME in holds
+        if term.op in SELECTS:
+            counts.update(_grouping(term, layout))
         if term.op in ("within", "absent", "union", "intersect", "except"):
             counts["unlike_sides"] += _unlike(children[0], children[1], layout)
     return dict(counts)
+
+
+def _grouping(query: Term, layout: Layout) -> dict[str, bool]:
+    """Outputs that the groups do not settle, and groups that do nothing."""
+    outputs, groups = query.all("output"), query.all("group")
+    plain, keys = (
+        {layout.index[t.candidates[0]] for t in terms if t.candidates} for terms in (outputs, groups)
+    )
+    keys |= {parent for child, parent in layout.foreign_keys.tolist() if child in keys}
+    settled = {layout.items[key].table for key in keys if layout.items[key].primary}
+    loose = [
+        layout.items[column].table for column in plain - keys if layout.items[column].table not in settled
+    ]
+    aggregated = any(is_aggregate(child) for _, child in query.edges())
+    fixed = [
+        term["left"] for term in query.all("filter") if term.op == "eq" and term["right"].op == "literal"
+    ]
+    return {
+        "loose_outputs": aggregated and bool(loose),
+        "foreign_outputs": aggregated and not {layout.items[key].table for key in keys}.issuperset(loose),
+        "idle_groups": bool(groups) and not aggregated,
+        "one_row_ordered": not groups and bool(query.all("order")) and any(map(is_aggregate, outputs)),
+        "output_given": any(output in fixed for output in outputs),
+    }
 
 
 def _pairs(terms: list[Term]) -> Iterator[tuple[Term, Term]]:
@@ -153,6 +180,8 @@ def result_signals(result: Result) -> Signals:
         "zero": len(rows) == 1 and not any(cells),
         "nulls": bool(rows)
         and any(all(cell is None for cell in column) for column in zip(*rows, strict=True)),
+        "all_ones": len(rows) > 2
+        and any(all(cell == 1 for cell in column) for column in zip(*rows, strict=True)),
         "one_row": len(rows) == 1,
         "rows": math.log1p(len(result.rows)),
         "duplicate_rows": len(set(map(repr, rows))) < len(rows),
@@ -172,6 +201,7 @@ def question_signals(question: Question, reading: Reading, schema: Schema) -> Si
         "words": math.log1p(len(asked)),
         "words_unlinked": float((ties < Name.NEAR).sum()),
         "share_linked": float((ties >= Name.AFFIX).sum() / max(1, len(content))),
+        "unrelated": not (ties >= Name.CLOSE).any(),
         "evidence": bool(question.evidence.strip()),
         "schema_size": math.log(len(reading.layout.items)),
         "unread_schema": len(reading.items) < len(reading.layout.items)

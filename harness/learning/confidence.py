@@ -9,11 +9,13 @@ from statistics import fmean
 from harness.core.errors import InputError
 from harness.core.example import Example
 from harness.core.hashing import file_digest
-from harness.core.schema import Dialect
+from harness.core.schema import Dialect, Schema
 from harness.datasets.dataset import Dataset
 from harness.datasets.source import DatasetSource
 from harness.datasets.training import is_validation
 from harness.distilled.calibration import Calibration
+from harness.intent.lift import Unliftable, lift
+from harness.intent.names import find_column
 from harness.learning.confidence_fit import (
     NEVER,
     UNFITTED,
@@ -28,8 +30,8 @@ from harness.scoring.scorer import Scorer
 from harness.scoring.statistics import wilson
 from harness.stages.distilled import DistilledParser
 
-_STRAY_EVERY = 12
-"""One question in this many is also put to the wrong database, to show what unanswerable looks like."""
+_SPOILT_EVERY = 8
+"""One question in this many is asked again of a schema that lacks a column which it needs."""
 _FEW_DATABASES = 5
 
 _log = logging.getLogger(__name__)
@@ -43,7 +45,7 @@ class TrainConfidence:
     parser: DistilledParser
     also: tuple[Path, ...] = ()
     """More files of either kind."""
-    precision: float = 0.9
+    precision: float = 0.92
     from_scratch: bool = False
     """Otherwise the fit is held near the parser's calibration, so that a small suite adjusts it gently."""
 
@@ -56,19 +58,19 @@ class TrainConfidence:
         datasets = [_held_out(source.load()) for source in sources]
         asked = [list(self.judged(dataset)) for dataset in datasets]
         questions = [one for group in asked for one in group if one.right]
-        strays = [one for dataset in datasets for one in self.strays(dataset) if one.right]
+        spoilt = [one for dataset in datasets for one in self.unanswerable(dataset) if one.right]
         if not questions:
             raise InputError(
                 "The parser found no query for any of these questions, so there is nothing to fit."
             )
         old = None if self.from_scratch else self.parser.calibrated
         prior = Models(old.ranking, old.confidence) if old else UNFITTED
-        outcomes = cross_validate([*questions, *strays], prior)
+        outcomes = cross_validate([*questions, *spoilt], prior)
         threshold = round(threshold_for(outcomes[: len(questions)], self.precision), 4)
         if threshold == NEVER:
             _log.warning("No threshold shows that precision on these questions, so every one will escalate.")
 
-        models = fit([*questions, *strays], prior)
+        models = fit([*questions, *spoilt], prior)
         dialects = sorted({dialect for dataset in datasets for dialect in _dialects(dataset)})
         path = session.output_dir / "parser" / "calibration.json"
         weights = file_digest(self.parser.weights)
@@ -83,8 +85,8 @@ class TrainConfidence:
             figures[dataset.name if dataset.name not in figures else f"{dataset.name}_{number}"] = _figures(
                 group, own, threshold
             )
-        if strays:
-            figures["wrong_database_answered"] = fmean(confidence >= threshold for confidence, _ in remaining)
+        if spoilt:
+            figures["unanswerable_answered"] = fmean(confidence >= threshold for confidence, _ in remaining)
         return figures
 
     def judged(self, dataset: Dataset) -> Iterator[Judged]:
@@ -106,16 +108,32 @@ class TrainConfidence:
                     proposal, right, name if by_database or dataset.metric != "suite" else example.id
                 )
 
-    def strays(self, dataset: Dataset) -> Iterator[Judged]:
-        groups = _by_database(dataset)
-        if dataset.metric == "suite" or len(groups) < 2:
+    def unanswerable(self, dataset: Dataset) -> Iterator[Judged]:
+        """Benchmarks have no question that cannot be answered, so some are made: no candidate is right."""
+        if dataset.metric == "suite":
             return
-        names = list(groups)
-        for name, other in zip(names, names[1:] + names[:1], strict=True):
+        for name, examples in _by_database(dataset).items():
             with dataset.authority(name) as authority:
-                for example in groups[other][::_STRAY_EVERY]:
-                    proposal = self.parser.proposer(example.question, authority.schema(), authority)
-                    yield Judged(proposal, (False,) * len(proposal.candidates), name)
+                for example in examples[::_SPOILT_EVERY]:
+                    if schema := _without_its_column(example, authority.schema()):
+                        proposal = self.parser.proposer(example.question, schema, authority)
+                        yield Judged(proposal, (False,) * len(proposal.candidates), name)
+
+
+def _without_its_column(example: Example, schema: Schema) -> Schema | None:
+    """The schema less the first column that the gold query reads, keys aside."""
+    try:
+        graph = lift(example.gold[0], schema, example.question).graph
+    except Unliftable:
+        return None
+    for name in (node.candidates[0] for node in graph.nodes if node.op == "column"):
+        if found := find_column(name, schema):
+            table, column = found
+            keys = {*table.primary_key, *(key for foreign in table.foreign_keys for key in foreign.columns)}
+            if column.name not in keys:
+                cut = replace(table, columns=tuple(other for other in table.columns if other is not column))
+                return replace(schema, tables=tuple(cut if one is table else one for one in schema.tables))
+    return None
 
 
 def _held_out(dataset: Dataset) -> Dataset:

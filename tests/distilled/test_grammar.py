@@ -1,0 +1,122 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+
+from harness.core.example import Question
+from harness.distilled.alignment import align
+from harness.distilled.beam import search
+from harness.distilled.grammar import COLUMN, POINTERS, TABLE, WORD, Choice, Grammar, Inexpressible, start
+from harness.distilled.inputs import Kind, build_input
+from harness.distilled.items import Holds, Item
+from harness.distilled.literals import Writer
+from harness.distilled.network import Network, Size, collate
+from harness.distilled.script import collate_scripts
+from harness.distilled.words import split
+from harness.intent.lift import lift
+from harness.intent.tree import to_graph, to_tree
+from harness.intent.validate import problems
+from harness.intent.vocabulary import OPS
+from tests.distilled.test_words import read
+
+GRAMMAR = Grammar(tuple(OPS.values()))
+NAMES = (*GRAMMAR.symbols, *map(POINTERS.get, Kind))
+
+
+def replayed(script):
+    """The symbols and positions of a script, whose masks tell what kind each pointer is."""
+    first = len(GRAMMAR.symbols)
+    return [(GRAMMAR.symbols[a], -1) if a < first else (None, int(a) - first) for a in script.actions]
+
+
+def test_every_demo_graph_is_written_and_read_back(demo, layout):
+    for example in (example for example in demo.examples if example.gold):
+        words = split(example.question.text, "question")
+        kinds = [WORD] * len(words) + [COLUMN if item.position else TABLE for item in layout.items]
+        tree = to_tree(lift(example.gold[0], layout.schema, example.question).graph)
+        choice = align(tree, words, layout)
+        script = GRAMMAR.script(choice)
+        back = GRAMMAR.read([(symbol or kinds[position], position) for symbol, position in replayed(script)])
+        written = Writer(example.question, words, layout.items).term(back)
+        assert [(t.op, t.candidates) for t in written.walk()] == [(t.op, t.candidates) for t in tree.walk()]
+        assert sorted(script.actions[script.actions >= len(GRAMMAR.symbols)]) == sorted(
+            (mirrored := GRAMMAR.script(choice, mirrored=True).actions)[mirrored >= len(GRAMMAR.symbols)]
+        )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_walk_through_the_grammar_is_a_valid_graph(layout, seed):
+    question = Question("over 3 of 'x y' on 2 May 2020")
+    words = split(question.text, "question")
+    drawn = random.Random(seed)
+    places = {
+        kind: [
+            len(words) + n for n, item in enumerate(layout.items) if bool(item.position) == (kind == COLUMN)
+        ]
+        for kind in (TABLE, COLUMN)
+    }
+    for _ in range(25):
+        frame, choices = start(), []
+        while frame:
+            allowed = [NAMES[number] for number in np.flatnonzero(GRAMMAR.allowed(frame))]
+            ending = [
+                name for name in ("close", COLUMN, WORD, ">filter", "is_null", "select") if name in allowed
+            ]
+            symbol = (
+                ending[0] if ending and (len(choices) > 30 or drawn.random() < 0.4) else drawn.choice(allowed)
+            )
+            position = drawn.choice(
+                range(frame.floor, len(words)) if symbol == WORD else places.get(symbol, [-1])
+            )
+            choices.append((symbol, position))
+            frame = GRAMMAR.advance(frame, symbol, position)
+        tree = GRAMMAR.read(choices)
+        assert len(GRAMMAR.script(tree).actions) == len(choices)
+        graph = to_graph(Writer(question, words, layout.items).term(tree))
+        assert problems(graph, question, layout.schema) == ()
+
+
+def test_a_graph_outside_the_grammar_is_refused():
+    with pytest.raises(Inexpressible):
+        GRAMMAR.script(Choice("select", children={"output": [Choice("asc")]}))
+
+
+def test_the_beam_gives_the_scores_that_training_would(layout):
+    torch.manual_seed(0)
+    network = Network(Size(width=32, heads=2, encoder_layers=1), len(GRAMMAR.symbols), GRAMMAR.places).eval()
+    shown = build_input(read("names of customers in Spain", layout), layout, np.arange(12), False)
+    longer = build_input(read("a longer question, to pad the first", layout), layout, np.arange(20), False)
+    with torch.no_grad():
+        network.symbol_keys[[0, GRAMMAR.symbols.index("select")]] = 1.0
+        network.decoder_norm.bias += 1.0
+        found = search(network, GRAMMAR, network.encode(collate([shown])), 4)
+        assert found
+        for one in found:
+            steps, actions, _ = collate_scripts([GRAMMAR.script(one.tree)] * 2, network.symbols)
+            scores = network.follow(network.encode(collate([shown, longer])), steps)[0]
+            assert scores.gather(-1, actions[0, :, None]).sum().item() == pytest.approx(one.score, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("said", "holds", "cells", "value"),
+    [
+        ("spain", Holds.TEXT, ["Spain", "Peru"], "Spain"),
+        ("Italian", Holds.TEXT, ["Italy", "Peru"], "Italy"),
+        ("women", Holds.TEXT, ["M", "F"], "F"),
+        ("computer science", Holds.TEXT, ["Comp. Sci.", "Music"], "Comp. Sci."),
+        ("US", Holds.TEXT, ["United States", "United Kingdom"], "United States"),
+        ("'Italian'", Holds.TEXT, ["Italy", "Peru"], "Italian"),
+        ("Division 4", Holds.TEXT, ["Division 1"], "Division 4"),
+        ("007", Holds.TEXT, ["007", "7"], "007"),
+        ("2 million", Holds.INTEGER, [5], 2_000_000),
+        ("three", Holds.REAL, [5.0], 3),
+        ("March 2nd, 2019", Holds.TIME, ["2018-01-01"], "2019-03-02"),
+    ],
+)
+def test_a_value_is_spelt_as_its_column_spells_it(said, holds, cells, value):
+    words = split(said, "question")
+    column = Item("t.c", 0, 1, ("c",), holds, False, cells)
+    copied = Choice(WORD, 0, {"end": [Choice(WORD, len(words) - 1)]})
+    equal = Choice("eq", children={"left": [Choice(COLUMN, len(words))], "right": [copied]})
+    assert Writer(Question(said), words, [column]).term(equal)["right"].value == value

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.distilled.inputs import RELATIONS, build_input, prune, relevance
+from harness.distilled.links import Name, Value, link
+from harness.distilled.readings import date_in, number_in
+from harness.distilled.vectors import word_vectors
+from harness.distilled.words import MAX_WORDS, split
+
+
+def read(text, layout):
+    words = split(text, "question")
+    return link(words, word_vectors([[word.reading for word in words]])[0], layout)
+
+
+@pytest.mark.parametrize(
+    ("text", "heard"),
+    [
+        ("the pets' names and Ann's", ["pets", "names", "and", "Ann"]),
+        ("named 'O'Neil' or “Bo Li”.", ["named", "O'Neil", "or", "Bo Li"]),
+        ("on 2020-01-05, under -3.5", ["on", "2020-01-05", ",", "under", "-3.5"]),
+        ("big refers to size_cm > = 3;", ["big", "refers to", "size_cm", "> =", "3"]),
+    ],
+)
+def test_quotations_numbers_and_names_are_one_word_each(text, heard):
+    assert [word.text for word in split(text, "question") if not word.silent] == heard
+
+
+@given(st.text(st.sampled_from("ab1 '\"`“”.,;-_$é表\n") | st.characters(), max_size=300))
+def test_any_text_gives_words_that_are_where_they_say(text):
+    words = split(text, "question")
+    assert len(words) <= MAX_WORDS
+    assert all(word.text and text[word.start : word.end] == word.text for word in words)
+    assert number_in(text) is None or date_in(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "item", "level"),
+    [
+        ("the shipping fees", "fees", "orders.shipping_fee", Name.EXACT),
+        ("fees paid for shipping", "fees", "orders.shipping_fee", Name.SCATTERED),
+        ("the fees", "fees", "orders.shipping_fee", Name.PARTIAL),
+        ("which nation", "nation", "customers.country", Name.CLOSE),
+        ("by placed_at_utc", "placed_at_utc", "orders.placed_at_utc", Name.EXACT),
+    ],
+)
+def test_words_are_linked_to_names(layout, text, word, item, level):
+    passage = read(text, layout)
+    assert passage.names[[w.text for w in passage.words].index(word), layout.index[item]] == level
+
+
+def test_a_cell_value_is_linked_to_its_column_alone(layout):
+    linked = np.flatnonzero(read("kitchen", layout).values[0] == Value.EXACT)
+    assert [layout.items[number].name for number in linked] == ["products.category"]
+
+
+def test_pruning_keeps_what_is_mentioned_with_its_table(layout):
+    passage = read("the average rating of Kitchen things", layout)
+    items = prune(layout, relevance(passage, layout), 6)
+    names = {layout.items[number].name for number in items}
+    assert len(names) <= 6
+    assert {"reviews", "reviews.rating", "products", "products.category"} <= names
+    relations = build_input(passage, layout, items, with_evidence=False).relations
+    assert relations.min() > 0 and relations.max() < RELATIONS
