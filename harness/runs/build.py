@@ -110,8 +110,7 @@ def _locate(target: object, key: str) -> Any:
 
 
 def _validate(node: Any, kind: Any, key: str) -> Any:
-    if isinstance(node, str) and node.startswith(PACKAGED):
-        node = str(ASSETS / node.removeprefix(PACKAGED))
+    node = [_located(item) for item in node] if isinstance(node, list) else _located(node)
     if node is None and type(None) in get_args(kind):
         return None
     try:
@@ -119,6 +118,11 @@ def _validate(node: Any, kind: Any, key: str) -> Any:
     except ValidationError as error:
         raise InputError(redact(f"{key} cannot be {node!r:.200}. {error.errors()[0]['msg']}.")) from None
     return value.expanduser() if isinstance(value, Path) else value
+
+
+def _located(node: Any) -> Any:
+    is_packaged = isinstance(node, str) and node.startswith(PACKAGED)
+    return str(ASSETS / node.removeprefix(PACKAGED)) if is_packaged else node
 
 
 @cache
