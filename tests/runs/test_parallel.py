@@ -57,7 +57,7 @@ def test_a_cluster_that_loses_a_worker_gives_a_local_runs_verdicts(tmp_path, end
     pets = Pets(tmp_path, endpoint.url, n=40)
 
     def kill_one_midway(call):
-        if len(endpoint.calls) == 15:
+        if len(endpoint.calls) >= 15:
             workers[0].kill()
         return reply(call)
 
