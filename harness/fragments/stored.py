@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -22,7 +22,7 @@ def save(record: object, path: Path) -> None:
 
 def load(kind: type[T], path: Path) -> T:
     """One object for as long as the file stays the same."""
-    return _decode(kind, read_text(path), path)
+    return _decode(cast(Any, kind), read_text(path), path)
 
 
 @lru_cache(maxsize=8)

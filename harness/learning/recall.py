@@ -47,7 +47,7 @@ def locate(gold: Lifted, graph: Graph | None, retrieved: Sequence[Retrieved]) ->
         ranks = [inf] * len(wanted)
         costs = [[min(_rank(f, found), _ABSENT) for found in lists.values()] for f in wanted]
         for row, column in zip(*linear_sum_assignment(costs), strict=True) if wanted and lists else ():
-            ranks[row] = _rank(wanted[row], retrieved[column].fragments)
+            ranks[row] = _rank(wanted[row], retrieved[int(column)].fragments)
     return tuple(map(Target, wanted, ranks))
 
 

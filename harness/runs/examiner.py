@@ -2,10 +2,10 @@
 
 import asyncio
 from dataclasses import replace
+from functools import lru_cache
 
 from harness.core.errors import DatabaseUnavailable
-from harness.core.example import Example
-from harness.core.schema import Schema
+from harness.core.example import Example, Question
 from harness.core.trace import Trace
 from harness.datasets.dataset import Dataset
 from harness.fragments.catalog import CATALOG, load_catalog
@@ -27,6 +27,7 @@ class Examiner:
         self._catalog = load_catalog(
             retriever.catalog if isinstance(retriever, CatalogRetriever) else CATALOG
         )
+        self._seen = lru_cache(1024)(self._in_catalog)  # Paraphrases and repeats share their gold.
         self._examples = {example.id: example for example in dataset.examples}
         self._authorities = {name: dataset.authority(name, config.limits) for name in dataset.databases}
         for component in {id(part): part for _, part in components(config.pipeline)}.values():
@@ -61,7 +62,7 @@ class Examiner:
             difficulty=example.difficulty,
             tags=example.tags,
             trap=example.trap,
-            seen_in_training=self._seen_in_training(example, job.authority.schema()),
+            seen_in_training=self._seen(question.database, example.gold[0]) if example.gold else None,
             tables=job.schema.names,
             intent=job.intent,
             retrieved=job.retrieval.fragments,
@@ -85,9 +86,9 @@ class Examiner:
         stage, evidence = attribute(trace, example, job.authority.schema())
         return replace(trace, failure_stage=stage, failure_evidence=evidence)
 
-    def _seen_in_training(self, example: Example, schema: Schema) -> bool | None:
+    def _in_catalog(self, database: str, gold: str) -> bool | None:
         try:
-            lifted = lift(example.gold[0], schema, example.question) if example.gold else None
+            lifted = lift(gold, self._authorities[database].schema(), Question(""))
         except Unliftable:
             return None
-        return self._catalog.seen(lifted.fragments.values()) if lifted else None
+        return self._catalog.seen(lifted.fragments.values())

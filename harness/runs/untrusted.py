@@ -67,9 +67,9 @@ def _entries(node: Any) -> Iterator[tuple[str, str, Any, Mapping[str, Any]]]:
     pending = [("", node)]
     while pending:
         prefix, node = pending.pop()
-        holder = node if isinstance(node, Mapping) else dict(enumerate(node))
+        holder: Mapping[Any, Any] = node if isinstance(node, Mapping) else dict(enumerate(node))
         for name, value in holder.items():
-            yield f"{prefix}{name}", name, value, holder
+            yield f"{prefix}{name}", str(name), value, holder
             if isinstance(value, Mapping | list):
                 pending.append((f"{prefix}{name}.", value))
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rank_bm25 import BM25Okapi
 
-Scores = NDArray[np.float32]
+Scores = NDArray[np.floating]
 
 
 class _Okapi(BM25Okapi):

@@ -6,7 +6,7 @@ from itertools import islice, takewhile, zip_longest
 
 import numpy as np
 
-from harness.core.schema import Schema, Table
+from harness.core.schema import Column, Schema, Table
 from harness.search.bm25 import BM25
 from harness.search.embedding import embed_cached
 from harness.search.joins import JoinGraph
@@ -75,8 +75,12 @@ def _titles(schema: Schema) -> list[str]:
     return titles
 
 
+def _parts(table: Table) -> list[Table | Column]:
+    return [table, *table.columns]
+
+
 def _wording(table: Table) -> str:
-    return " ".join(f"{part.name} {part.description}" for part in (table, *table.columns))
+    return " ".join(f"{part.name} {part.description}" for part in _parts(table))
 
 
 def _value_words(phrases: Sequence[str]) -> list[str]:
@@ -91,7 +95,7 @@ def _meanings(schema: Schema, titles: Sequence[str], cells: Sequence[Sequence[st
     by_names, by_values = [], []
     for table, title, own in zip(schema.tables, titles, cells, strict=True):
         columns = ", ".join(phrase(column.name) for column in table.columns)
-        prose = " ".join(part.description for part in (table, *table.columns) if part.description)
+        prose = " ".join(part.description for part in _parts(table) if part.description)
         by_names.append(f"{title}: {columns} {prose[:400]}".strip())
         readable = (cell for cell in own if 2 < len(cell) <= 24 and not any(map(str.isdigit, cell)))
         by_values.append(f"{title}: {', '.join(islice(readable, _EMBEDDED_VALUES))}")

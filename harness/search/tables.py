@@ -152,7 +152,7 @@ def _documents(authority: DatabaseAuthority, embeddings: bool) -> Documents:
 def _sample(authority: DatabaseAuthority) -> list[list[str]]:
     names = authority.schema(samples=False).names
     deadline = monotonic() + _SAMPLING_S
-    cells = []
+    cells: list[list[str]] = []
     for name in names:
         if monotonic() > deadline:
             left = len(names) - len(cells)
