@@ -36,8 +36,13 @@ class _Hypothesis(NamedTuple):
     pointed: int = -1
 
 
-def search(network: Network, grammar: Grammar, encoded: Encoded, width: int) -> list[Decoded]:
-    """Up to `width` whole graphs for one input, likeliest first."""
+def search(
+    network: Network, grammar: Grammar, encoded: Encoded, width: int, times: Sequence[int] = ()
+) -> list[Decoded]:
+    """Up to `width` whole graphs for one input, likeliest first.
+
+    `times` are the positions of columns of dates and times, which are never summed or averaged.
+    """
     pointers = [POINTERS[Kind(kind)] for kind in encoded.inputs.kinds[0].tolist()]
     symbols, first_position = (*grammar.symbols, *pointers), len(grammar.symbols)
     live = [_Hypothesis(start())]
@@ -46,6 +51,9 @@ def search(network: Network, grammar: Grammar, encoded: Encoded, width: int) -> 
     for step in range(_MAX_STEPS):
         output, past = network.decode(encoded, _steps(live, grammar, step), torch.from_numpy(used), past)
         scores = output[:, 0].numpy()
+        for row, one in enumerate(live):
+            if one.frame.op in ("sum", "avg"):
+                scores[row, [first_position + position for position in times]] = -np.inf
         totals = (scores + np.array([[one.score] for one in live])).ravel()
         best = np.argsort(-totals, kind="stable")[:width]
         least = max([totals[best[0]], *(one.score for one in done[:1])]) - _REACH

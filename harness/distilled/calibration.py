@@ -75,6 +75,7 @@ def rank(proposal: Proposal, ranking: Weights) -> tuple[int, Signals]:
     answers = np.array([one.sql if _says_little(one) else one.answer for one in candidates])
     agree = answers[:, None] == answers[None]
     best = int(np.lexsort((-shares, -(agree @ shares).round(9)))[0])
+    alike = np.array([one.gist == candidates[best].gist and not _says_little(one) for one in candidates])
 
     def mass(signal: str) -> float:
         return _logit(
@@ -90,6 +91,7 @@ def rank(proposal: Proposal, ranking: Weights) -> tuple[int, Signals]:
         **proposal.signals,
         "bias": 1.0,
         "share": _logit(shares[agree[best]].sum()),
+        "gist_share": _logit(shares[agree[best] | alike].sum()),
         "forward_mass": mass("forward"),
         "mirrored_mass": mass("mirrored"),
         "score": weighed(candidates[best].signals, ranking),

@@ -157,4 +157,7 @@ def _shortens(cell: Sequence[str], said: Sequence[str]) -> bool:
 
 
 def _has_initials(cell: Sequence[str], said: Sequence[str]) -> bool:
-    return len(cell) > 1 and "".join(part[0] for part in cell) == "".join(said)
+    """`United States` for US or USA, and the other way round."""
+    long, short = (cell, said) if len(said) == 1 else (said, cell)
+    initials = "".join(part[0] for part in long)
+    return len(long) > len(short) == 1 and initials in (short[0], short[0].removesuffix("a"))

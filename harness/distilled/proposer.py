@@ -14,12 +14,14 @@ import torch
 from harness.core.errors import DatabaseUnavailable
 from harness.core.example import Question
 from harness.core.graph import Graph
+from harness.core.hashing import digest
 from harness.core.result import Result
 from harness.core.schema import Schema, Table
 from harness.database.authority import DatabaseAuthority
-from harness.distilled.beam import Decoded, mirrored_scores, search
+from harness.distilled.beam import mirrored_scores, search
+from harness.distilled.grammar import Choice
 from harness.distilled.inputs import build_input, prune, relevance
-from harness.distilled.items import VALUES_PER_COLUMN, Cells, Layout, Values
+from harness.distilled.items import VALUES_PER_COLUMN, Cells, Holds, Layout, Values
 from harness.distilled.links import link
 from harness.distilled.literals import Writer
 from harness.distilled.network import collate
@@ -48,6 +50,8 @@ class Candidate:
     sql: str
     answer: str | None
     """Names the result; None where the query did not run to its end."""
+    gist: str
+    """Names the result without its order and its repeated rows."""
     signals: Signals
 
 
@@ -82,7 +86,7 @@ class Proposer:
     def _new_layout(self, schema: Schema, authority: DatabaseAuthority) -> Layout:
         return Layout(schema, {table.name: self._cells(table, authority) for table in schema.tables})
 
-    def _decode(self, question: Question, layout: Layout) -> tuple[Reading, list[tuple[Decoded, float]]]:
+    def _decode(self, question: Question, layout: Layout) -> tuple[Reading, list[tuple[Choice, Signals]]]:
         texts = passages(question)
         vectors = word_vectors([[word.reading for word in words] for words in texts])
         passage = link(texts[0], vectors[0], layout)
@@ -92,18 +96,22 @@ class Proposer:
         shown = build_input(passage, layout, items, with_evidence=bool(texts[1]))
         encoded = self._network.encode(collate([shown]))
         reading = Reading(passage, layout, items, encoded.usage[0].numpy().astype(np.float64))
-        decoded = search(self._network, self._grammar, encoded, self._beam) if passage.words else []
+        times = [at for at, item in enumerate(items, shown.words) if layout.items[item].holds is Holds.TIME]
+        decoded = search(self._network, self._grammar, encoded, self._beam, times) if passage.words else []
         trees = [one.tree for one in decoded]
         mirrored = mirrored_scores(self._network, self._grammar, encoded, trees) if trees else []
-        return reading, list(zip(decoded, mirrored, strict=True))
+        return reading, [
+            (one.tree, {"forward": one.score, "mirrored": score, "weakest": one.weakest, "steps": one.steps})
+            for one, score in zip(decoded, mirrored, strict=True)
+        ]
 
     def _candidates(
-        self, question: Question, reading: Reading, decoded: list[tuple[Decoded, float]], trial: "_Trial"
+        self, question: Question, reading: Reading, decoded: list[tuple[Choice, Signals]], trial: "_Trial"
     ) -> Iterator[Candidate]:
         items = [reading.layout.items[number] for number in reading.items]
-        for one, mirrored in decoded:
+        for choice, scores in decoded:
             writer = Writer(question, reading.passage.words, items)
-            tree = writer.term(one.tree)
+            tree = writer.term(choice)
             graph = to_graph(tree)
             try:
                 fragments = self._ranker.retrieve(graph, trial.schema, question)
@@ -113,17 +121,12 @@ class Proposer:
                 continue
             if result and result.sql:
                 signals = {
-                    "forward": one.score,
-                    "mirrored": mirrored,
-                    "weakest": one.weakest,
-                    "steps": one.steps,
-                }
-                signals |= {
+                    **scores,
                     **writer.notes,
-                    **graph_signals(one.tree, tree, reading),
+                    **graph_signals(choice, tree, reading),
                     **result_signals(result),
                 }
-                yield Candidate(graph, result.sql, _answer(result), signals)
+                yield Candidate(graph, result.sql, *_answer(result, bool(tree.all("order"))), signals)
 
 
 class _Trial:
@@ -172,5 +175,10 @@ def _likeliest_tables(schema: Schema, question: Question) -> Schema:
     return schema.only(table.name for table in sorted(schema.tables, key=shared, reverse=True)[:MAX_TABLES])
 
 
-def _answer(result: Result) -> str | None:
-    return result.digest() if result.ok else None
+def _answer(result: Result, ordered: bool) -> tuple[str | None, str]:
+    """The order of columns never counts, and the order of rows only where the graph asks for one."""
+    columns = sorted(
+        (list(map(repr, cells)) for cells in zip(*result.rows, strict=True)), key=lambda c: sorted(set(c))
+    )
+    rows = list(zip(*columns, strict=True))
+    return digest(rows if ordered else sorted(rows)) if result.ok else None, digest(sorted(set(rows)))

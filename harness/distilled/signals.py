@@ -121,7 +121,6 @@ def _form(tree: Term, layout: Layout) -> Signals:
         counts["outputs"] += len(term.all("output"))
         counts["sources"] += len(term.all("source"))
         counts["negations"] += term.op in ("ne", "absent", "except", "not")
-        counts["time_arithmetic"] += term.op in ("sum", "avg") and Holds.TIME in holds
         if term.op in SELECTS:
             counts.update(_grouping(term, layout))
         if term.op in ("within", "absent", "union", "intersect", "except"):

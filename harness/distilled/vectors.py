@@ -65,7 +65,7 @@ def _states(bert: torch.nn.Module, ids: torch.Tensor) -> torch.Tensor:
     hidden = embeddings(ids)
     for layer in list(layers.children())[:_LAYERS]:
         hidden = layer(hidden)
-    return torch.stack([embeddings.word_embeddings(ids), hidden], dim=2)
+    return torch.stack([embeddings.get_submodule("word_embeddings")(ids), hidden], dim=2)
 
 
 def _pool(state: torch.Tensor, owners: Sequence[int | None], count: int) -> Vectors:

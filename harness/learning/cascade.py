@@ -92,7 +92,8 @@ def pair_up(distilled: Run, fallback: Run) -> list[Paired]:
 
 
 def point(pairs: Sequence[Paired], threshold: float | None) -> Point:
-    kept, escalated = [], []
+    kept: list[Paired] = []
+    escalated: list[Paired] = []
     for one in pairs:
         keeps = threshold is not None and one.confidence is not None and one.confidence >= threshold
         (kept if keeps else escalated).append(one)

@@ -19,7 +19,7 @@ NEVER = 1.01
 _FOLDS = 5
 _FIRST_RANKING = {"forward": 0.5, "mirrored": 0.5}
 _FIRST_CONFIDENCE = {"bias": 0.0, "share": 0.3, "forward_mass": 0.2, "mirrored_mass": 0.2}
-_RANKING_PULL, _CONFIDENCE_PULL = 30.0, 60.0
+_RANKING_PULL, _CONFIDENCE_PULL = 20.0, 80.0
 """How hard weights are held to their prior. A few dozen questions barely move them, and a thousand do."""
 
 
@@ -116,7 +116,7 @@ def _minimize(
 
     def objective(shift: Array) -> tuple[float, Array]:
         value, slope = loss(table @ (start + shift / scale))
-        return value + pull / 2 * shift @ shift, slope @ table / scale + pull * shift
+        return value + pull / 2 * float(shift @ shift), slope @ table / scale + pull * shift
 
     shift = minimize(objective, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
     return {name: round(float(weight), 5) for name, weight in zip(names, start + shift / scale, strict=True)}

@@ -81,8 +81,7 @@ class Trainer:
         self.network, self.schedule = network.to(self.device), schedule
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         self.step, self.progress = 0, 0.0
-        linear = [m for m in network.modules() if isinstance(m, torch.nn.Linear) and m.bias is None]
-        matrices = [module.weight for module in linear]
+        matrices = [m.weight for m in network.modules() if isinstance(m, torch.nn.Linear) and m.bias is None]
         others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
         self.optimizers = (
             Muon(matrices, schedule.learning_rate, schedule.weight_decay),
@@ -126,13 +125,15 @@ class Trainer:
         for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
             mean.lerp_(weight, pull)
 
+    def _stateful(self) -> list[torch.nn.Module | torch.optim.Optimizer]:
+        return [self.network, self.average, *self.optimizers]
+
     def save(self, path: Path) -> None:
-        parts = (self.network, self.average, *self.optimizers)
         buffer = io.BytesIO()
-        torch.save((self.step, self.progress, [part.state_dict() for part in parts]), buffer)
+        torch.save((self.step, self.progress, [part.state_dict() for part in self._stateful()]), buffer)
         write_whole(path, buffer.getvalue())
 
     def resume(self, path: Path) -> None:
         self.step, self.progress, states = torch.load(path, self.device, weights_only=True)
-        for part, state in zip((self.network, self.average, *self.optimizers), states, strict=True):
+        for part, state in zip(self._stateful(), states, strict=True):
             part.load_state_dict(state)

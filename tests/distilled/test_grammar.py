@@ -106,6 +106,8 @@ def test_the_beam_gives_the_scores_that_training_would(layout):
         ("women", Holds.TEXT, ["M", "F"], "F"),
         ("computer science", Holds.TEXT, ["Comp. Sci.", "Music"], "Comp. Sci."),
         ("US", Holds.TEXT, ["United States", "United Kingdom"], "United States"),
+        ("United States", Holds.TEXT, ["USA", "UK"], "USA"),
+        ("Oct 23, 2010", Holds.TIME, ["22-OCT-2010", "23-OCT-2010"], "23-OCT-2010"),
         ("'Italian'", Holds.TEXT, ["Italy", "Peru"], "Italian"),
         ("Division 4", Holds.TEXT, ["Division 1"], "Division 4"),
         ("007", Holds.TEXT, ["007", "7"], "007"),

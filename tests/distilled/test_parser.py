@@ -9,10 +9,11 @@ import pytest
 from harness.core.errors import InputError
 from harness.core.example import Question
 from harness.core.files import ASSETS
+from harness.core.result import Result
 from harness.database.authority import DatabaseAuthority
 from harness.database.settings import Policy
 from harness.datasets.source import DatasetSource
-from harness.distilled.proposer import MAX_TABLES
+from harness.distilled.proposer import MAX_TABLES, _answer
 from harness.fragments.ranker import load_ranker
 from harness.intent.compiler import compile_graph
 from harness.intent.validate import problems
@@ -82,6 +83,20 @@ def test_plain_questions_get_right_and_confident_answers(shop, question, sql):
 )
 def test_what_it_cannot_read_is_never_confident(shop, question):
     assert not parse(question, shop).confident
+
+
+@pytest.mark.parametrize(
+    ("rows", "ordered", "same"),
+    [
+        ([(1, "a"), (2, "b")], True, True),
+        ([("b", 2), ("a", 1)], False, True),
+        ([("b", 2), ("a", 1)], True, False),
+        ([("a", 2), ("b", 1)], False, False),
+    ],
+)
+def test_results_agree_in_any_column_order_but_not_against_an_asked_row_order(rows, ordered, same):
+    ours, theirs = (_answer(Result("ok", rows=found), ordered)[0] for found in ([("a", 1), ("b", 2)], rows))
+    assert (ours == theirs) == same
 
 
 def test_long_evidence_is_never_confident(shop):

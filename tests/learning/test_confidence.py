@@ -20,7 +20,11 @@ def proposal(*candidates):
     return Proposal(
         tuple(
             Candidate(
-                Graph((), ()), f"query {number}", answer, {"forward": score, "mirrored": score, **signals}
+                Graph((), ()),
+                f"query {number}",
+                answer,
+                answer,
+                {"forward": score, "mirrored": score, **signals},
             )
             for number, (answer, score, signals) in enumerate(candidates)
         ),
