@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import click
@@ -21,10 +22,11 @@ def command(run: str, to: Path, output_dir: Path, as_json: bool) -> None:
       sqlharness publish c3f9a1
     """
     from harness.runs.publish import publish
-    from harness.store.run import find_run
+    from harness.store.run import EXPERIMENTS, find_run
 
     published = publish(find_run(run, output_dir, published=output_dir), to)
     config_hash = published.summary.config_hash
     if as_json:
         return print_json({"config_hash": config_hash, "folder": published.folder})
-    click.echo(f"Published {published.folder}. Check it with: sqlharness reproduce {config_hash}")
+    where = "" if to == EXPERIMENTS else f" --from {shlex.quote(str(to))}"
+    click.echo(f"Published {published.folder}. Check it with: sqlharness reproduce {config_hash}{where}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
+from inspect import iscoroutinefunction
 from pathlib import Path
 from pkgutil import resolve_name
 from types import UnionType
@@ -29,13 +30,16 @@ def build(node: Any, kind: Any = object, key: str = "") -> Any:
     """The object that a config node describes: its `_target_` if it names one, else a `kind`."""
     if is_dataclass(node):
         return node
+    members = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
     if isinstance(node, Mapping) and TARGET in node:
         if node[TARGET] is not None:
-            return _construct(_locate(node[TARGET], key), node, key)
+            cls = locate(node[TARGET], key)
+            if any(map(_is_awaited, members)) and not _is_awaited(cls):
+                raise InputError(f"{key}: {node[TARGET]} has no `async def __call__`. Give it one.")
+            return _construct(cls, node, key)
         for option in (_join(key, name) for name in node if name != TARGET):
             raise UnknownKey(f"{option} is set, but this arm has no {key}. Choose one with {key}=...", option)
         return None
-    members = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
     record = next((member for member in members if is_dataclass(member)), None)
     if record and isinstance(node, Mapping):
         return _construct(record, node, key)
@@ -97,16 +101,23 @@ def _construct(cls: Any, node: Mapping[str, Any], key: str) -> Any:
     return cls(**{name: build(node[name], kinds[name], _join(key, name)) for name in options if name in node})
 
 
-def _locate(target: object, key: str) -> Any:
+def locate(target: object, key: str) -> Any:
+    """The dataclass that a `_target_` names."""
     try:
         cls = resolve_name(str(target))
+    except SyntaxError as error:
+        raise InputError(f"{error.msg}. Correct it.", Path(error.filename or key), error.lineno) from None
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(
-            f"{key}: cannot import {target} ({error}). Name its folder with --config-dir."
+            f"{key}: cannot import {target} ({error}). Check the name, and give its folder with --config-dir."
         ) from None
     if not (isinstance(cls, type) and is_dataclass(cls)):
         raise InputError(f"{key}: {target} is not a dataclass. Declare it with @dataclass(frozen=True).")
     return cls
+
+
+def _is_awaited(cls: Any) -> bool:
+    return isinstance(cls, type) and iscoroutinefunction(cls.__call__)
 
 
 def _validate(node: Any, kind: Any, key: str) -> Any:

@@ -1,6 +1,5 @@
 """Hydra's edge: overrides in, plain configs out. Nothing below this module sees Hydra."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
@@ -28,6 +27,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from harness.core.errors import InputError, did_you_mean
 from harness.core.secrets import redact
+from harness.runs.own_folder import use_folder
 
 T = TypeVar("T")
 
@@ -42,8 +42,7 @@ class Composer:
         setup_globals()
         search_path = create_config_search_path(f"file://{CONF}")
         if config_dir:
-            use_folder(config_dir)
-            search_path.append("user", f"file://{config_dir.resolve()}", SearchPathQuery(provider="main"))
+            search_path.append("user", use_folder(config_dir, CONF), SearchPathQuery(provider="main"))
         self._name, self._loader = config_name, ConfigLoaderImpl(search_path)
         self._groups = self._loader.get_group_options("", ObjectType.GROUP)
         self._parser = OverridesParser.create(self._loader)
@@ -122,15 +121,6 @@ def key_of(override: str) -> str:
     return override.lstrip("+").partition("=")[0]
 
 
-def use_folder(config_dir: Path) -> None:
-    """Make a user's components importable, and refuse a config that one of ours would silently hide."""
-    for path in config_dir.rglob("*.yaml"):
-        if (CONF / path.relative_to(config_dir)).exists():
-            raise InputError("a built-in config has this name. Rename yours.", path)
-    if str(config_dir.resolve()) not in sys.path:
-        sys.path.append(str(config_dir.resolve()))
-
-
 def _quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
@@ -142,7 +132,8 @@ def _explained() -> Iterator[None]:
     except MissingConfigException as error:
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
         options = list(error.options or ())
-        advice = f" Choose from: {', '.join(options)}." if options else " Check --config-dir."
+        advice = f" Choose from: {', '.join(options)}." if options else ""
+        advice += " For one of your own, name its folder with --config-dir."
         raise InputError(
             f"There is no {group or 'config'} {name!r}.{did_you_mean(name, options)}{advice}"
         ) from None

@@ -76,8 +76,6 @@ class Config:
 def read_config(plain: Mapping[str, Any]) -> Config:
     own_keys = [option.name for option in fields(Config) if option.name != "pipeline"]
     check_keys(plain, own_keys + PIPELINE_KEYS)
-    if isinstance(plain.get("arm"), Mapping):
-        raise InputError("An arm's file must start with the line `# @package _global_`. Add it.")
     plain = with_models(plain)
     pipeline = build({key: plain[key] for key in PIPELINE_KEYS if key in plain}, Pipeline)
     return build({key: plain[key] for key in own_keys if key in plain} | {"pipeline": pipeline}, Config)

@@ -17,11 +17,12 @@ from harness.models.gateway import Gateway
 from harness.models.protocol import Model, request_key
 from harness.runs.blocking import wait_for
 from harness.runs.build import PACKAGED, TARGET
-from harness.runs.compose import Composer, use_folder
+from harness.runs.compose import CONF, Composer
 from harness.runs.config import PIPELINE_KEYS, Config, read_config
 from harness.runs.examiner import Examiner
 from harness.runs.executor import Task
 from harness.runs.fingerprint import take_fingerprint
+from harness.runs.own_folder import use_folder
 from harness.runs.progress import Progress
 from harness.runs.publish import QUOTED
 from harness.runs.untrusted import check_config
@@ -102,7 +103,7 @@ def _config(published: Run, overrides: Sequence[str], config_dir: Path | None) -
     """Built without Hydra or OmegaConf, which would expand what the file holds."""
     path = published.folder / CONFIG
     if config_dir:
-        use_folder(config_dir)
+        use_folder(config_dir, CONF)
     check_config(published.config, path, config_dir)
     if extra := published.config.keys() - PUBLISHED_KEYS:
         raise InputError(

@@ -1,16 +1,16 @@
 """A published config is data from a stranger: it may pick components, and no more."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
-import yaml
+from omegaconf import OmegaConf
 
 from harness.core.errors import InputError
-from harness.runs.build import TARGET
+from harness.runs.build import TARGET, locate
 from harness.runs.compose import CONF
+from harness.runs.own_folder import read_yaml
 
 DATA_KEYS = ("dataset.path", "dataset.databases", "dataset.skip_missing", "dataset.name")
 """Operational keys that a published config keeps. What they lead to is checked by its hash."""
@@ -50,16 +50,18 @@ def check_config(config: Mapping[str, Any], path: Path, config_dir: Path | None)
         if name == TARGET and not (isinstance(value, str) and value in allowed):
             advice = "If you trust it, give the folder that defines it with --config-dir"
             raise InputError(f"{key} names {value!r:.100}, which is not a known component. {advice}.", path)
-        if is_address(value) if key in DATA_KEYS else _is_operational(name, parent, allowed):
+        if is_address(value) if key in DATA_KEYS else _is_operational(key, parent, allowed):
             raise InputError(
                 f"a published config may not set {key}. Remove it, and pass it as an override.", path
             )
 
 
-def _is_operational(name: str, parent: Mapping[str, Any], allowed: set[str]) -> bool:
+def _is_operational(key: str, parent: Mapping[str, Any], allowed: set[str]) -> bool:
     target = parent.get(TARGET)
-    cls = resolve_name(target) if isinstance(target, str) and target in allowed else None
-    return is_dataclass(cls) and any(option.name == name and not option.compare for option in fields(cls))
+    if not (isinstance(target, str) and target in allowed):
+        return False
+    owner, _, name = key.rpartition(".")
+    return any(option.name == name and not option.compare for option in fields(locate(target, owner)))
 
 
 def _entries(node: Any) -> Iterator[tuple[str, str, Any, Mapping[str, Any]]]:
@@ -76,5 +78,5 @@ def _entries(node: Any) -> Iterator[tuple[str, str, Any, Mapping[str, Any]]]:
 
 def _targets(folder: Path) -> Iterator[str]:
     for path in (path for group in GROUPS for path in folder.glob(f"{group}/**/*.yaml")):
-        config = yaml.safe_load(path.read_bytes()) or {}
+        config = OmegaConf.to_container(read_yaml(path))
         yield from (value for _, name, value, _ in _entries(config) if name == TARGET and value)

@@ -1,0 +1,69 @@
+import sys
+
+import pytest
+
+import harness
+from harness.runs.sweep import sweep
+
+MODULE = """
+from dataclasses import dataclass
+from harness.stages.job import Retrieval
+
+@dataclass(frozen=True)
+class Nothing:
+    async def __call__(self, job):
+        return Retrieval()
+"""
+ARM = "defaults:\n  - direct\n  - override /retriever: nothing\nrepeats: 2\n"
+
+
+@pytest.fixture
+def mine(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    folder = tmp_path / "Zoé's parts"
+    for name, text in {
+        "zoe.py": MODULE,
+        "retriever/nothing.yaml": "_target_: zoe.Nothing\n",
+        "arm/mine.yaml": ARM,
+    }.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    yield folder
+    sys.modules.pop("zoe", None)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("header", ["", "# @package _global_\n", "# Mine, été\n# @package _global_\n"])
+def test_an_arm_is_read_however_it_was_saved(mine, header, encoding):
+    (mine / "arm/mine.yaml").write_text(header + ARM, encoding=encoding, newline="\r\n")
+    ((_, config),) = sweep(["arm=mine"], config_dir=mine).configs()
+    assert (config.arm, config.repeats, type(config.pipeline.retriever).__name__) == ("mine", 2, "Nothing")
+
+
+MISTAKES = [
+    ("retriever/nothing.yaml", "k: 1\n\tj: 2\n", "nothing.yaml, line 2: this is not valid YAML"),
+    ("retriever/nothing.yaml", "k: 1\nk: 2\n", "duplicate key k"),
+    ("retriever/nothing.yaml", "k: 1\n# été\n", "nothing.yaml, line 2: this is not UTF-8"),
+    ("retriever/nothing.yaml", "- k\n", "nothing.yaml: this is a list"),
+    ("retriever/nothing.yaml", "3\n", "nothing.yaml: this cannot be read"),
+    ("retriever/other.yml", "", "other.yml: only files that end in .yaml"),
+    ("zoe.py", "\ndef (\n", "zoe.py, line 2: invalid syntax"),
+    ("zoe.py", "", "retriever: cannot import zoe.Nothing"),
+    ("zoe.py", MODULE.replace("async ", ""), "zoe.Nothing has no `async def __call__`"),
+]
+
+
+def test_each_mistake_is_one_line_in_run_and_in_reproduce(cli, mine, pets, endpoint, tmp_path):
+    (run,) = harness.run("arm=mine", *pets.words, config_dir=mine)
+    shelf = tmp_path / "shelf"
+    assert cli("publish", run.folder, "--to", shelf).stdout.endswith(f" --from {shelf}\n")
+    for name, text, message in MISTAKES:
+        path = mine / name
+        before = path.read_bytes() if path.exists() else None
+        path.write_text(text, encoding="cp1252")
+        for words in (["run", "arm=mine", *pets.words], ["reproduce", shelf]):
+            sys.modules.pop("zoe", None)
+            done = cli(*words, "--config-dir", mine)
+            assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
+            assert message in done.stderr
+        path.write_bytes(before) if before else path.unlink()
