@@ -133,10 +133,21 @@ def list_runs(root: Path) -> list[Run]:
 def find_run(
     name: str | Path, output_dir: Path = OUTPUTS, published: Path = EXPERIMENTS, newest: bool = True
 ) -> Run:
-    """A run by its folder, or by the start of its config hash. A published run counts as the oldest."""
+    """A run by its folder, by a folder that holds no other, or by the start of its config hash.
+
+    A published run counts as the oldest.
+    """
+    if name == "":  # What a script's "$run" becomes when the run fails. It starts every hash.
+        raise InputError("The run's name is empty. Give a run's folder or the start of its config hash.")
     for folder in (Path(name), output_dir / "runs" / name):
         if (folder / FINGERPRINT).is_file():
             return Run(folder)
+    if inside := list_runs(Path(name)):
+        if len(inside) > 1:
+            raise InputError(
+                f"this folder holds {len(inside)} runs. Name one, such as {inside[-1].folder}.", Path(name)
+            )
+        return inside[0]
     places = list(dict.fromkeys([published, output_dir]))
     runs = [run for place in places for run in list_runs(place) if _hash_of(run).startswith(str(name))]
     hashes = sorted({_hash_of(run) for run in runs})
