@@ -105,9 +105,17 @@ class DatabaseAuthority:
             return self._sampled[1]
 
     def table(self, name: str, samples: bool = True) -> Table | None:
-        """One table of the schema, at the price of only its own samples."""
+        """One table of the schema, at the price of only its own samples.
+
+        The name may be quoted or qualified, as it is in a query.
+        """
         schema, relations = self._plain_schema()
-        if (table := schema.table(name)) is None or not samples:
+        bare = name.replace('"', "")
+        labels = (
+            label for label, r in relations.items() if f"{r.namespace}.{r.name}".lower() == bare.lower()
+        )
+        table = schema.table(name) or schema.table(bare) or schema.table(next(labels, name))
+        if table is None or not samples:
             return table
         return sampling.with_samples(self.location, {relations[table.name]: table})[0]
 

@@ -55,6 +55,15 @@ def test_a_write_is_refused_before_the_database_is_contacted_and_a_read_succeeds
 
 
 @pytest.mark.parametrize("db", ENGINES, indirect=True)
+def test_a_table_is_described_by_the_name_that_a_query_would_use(db):
+    home = "public" if str(db).startswith("postgresql") else "main"
+    names = ['"vet"', f"{home}.Vet", f'"{home}"."vet"', "elsewhere.vet", f"{home}.payroll"]
+    replies = talk(serve(db, policy=POLICY), *(("describe_table", {"table": name}) for name in names))
+    assert [reply.is_error for reply in replies] == [False, False, False, True, True]
+    assert {reply.structured_content["name"] for reply in replies[:3]} == {"vet"}
+
+
+@pytest.mark.parametrize("db", ENGINES, indirect=True)
 def test_denials_hold_in_every_tool_and_each_decision_is_logged(db, tmp_path):
     calls = [
         ("list_tables", {}),
