@@ -46,6 +46,8 @@ class Intent:
     """Whether it was valid once its span offsets were repaired."""
     problem: str | None = None
     """Why there is neither graph nor plan."""
+    declined: bool = False
+    """Whether that is because the database cannot answer, and not a failure."""
     confidence: float | None = None
     confident: bool | None = None
     """Whether the confidence clears the parser's threshold."""

@@ -46,6 +46,8 @@ class OracleLinker(Oracle):
 @dataclass(frozen=True)
 class OracleParser(Oracle):
     async def __call__(self, job: Job) -> Intent:
+        if self.sql(job) is None:
+            return Intent(problem=UNANSWERABLE, declined=True)
         try:
             return Intent(graph=self.lifted(job).graph)
         except Unliftable as error:

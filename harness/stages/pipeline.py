@@ -26,7 +26,8 @@ class Solver:
             with job.stage("parse"):
                 job.intent = await self.parser(job)
             if job.intent.graph is None and job.intent.plan is None:
-                return _unanswered("abstained", "no_intent", job.intent.problem)
+                code = "abstained" if job.intent.declined else "no_intent"
+                return _unanswered("abstained", code, job.intent.problem)
         if self.retriever:
             with job.stage("retrieve"):
                 job.retrieval = await self.retriever(job)

@@ -90,8 +90,11 @@ def test_preflight_estimates_with_no_call(cli, pets, endpoint):
     assert 0.3 < report["estimate"]["cost_usd"] / run.summary.cost_usd < 5
 
 
-def test_the_oracle_is_marked(pets):
-    (run,) = harness.run("arm=oracle", *pets.data)
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+def test_the_oracle_is_marked_and_gets_the_whole_demo_right(tmp_path, engine):
+    (run,) = harness.run(
+        "arm=oracle", f"dataset.engine={engine}", f"output_dir={tmp_path}", "tracking.enabled=false"
+    )
     assert (run.summary.oracle, run.summary.accuracy, run.summary.model_calls) == (True, 1, 0)
 
 
