@@ -14,13 +14,15 @@ from harness.datasets.source import DatasetSource
 from harness.models.local import LocalModel
 from harness.stages.prompts import context
 
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+"""The smallest, so that the peer takes minutes and not a quarter of an hour."""
 QUESTIONS = 40
 TASK = "Write one SQLite query that answers the question, in a ```sql block.\n\nQuestion: "
 
 
 def measure(setup: Setup) -> Iterator[Timing]:
     """Loading is left out on both sides. The peer stops where we stop, so both write the same tokens."""
-    model, requests = LocalModel(max_tokens=128, device="cpu"), _requests()
+    model, requests = LocalModel(MODEL, max_tokens=128, device="cpu"), _requests()
     asyncio.run(model(Request((Message("user", "Hello"),))))
     started = perf_counter()
     replies = asyncio.run(_together(model, requests))
