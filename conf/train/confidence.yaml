@@ -7,5 +7,5 @@ defaults:
 
 _target_: harness.learning.confidence.TrainConfidence
 also: []  # more files to fit on
-precision: 0.92  # how often answers above the threshold should be right
+precision: 0.93  # how often answers above the threshold should be right
 from_scratch: false  # by default the fit starts from parser.calibration, and stays near it

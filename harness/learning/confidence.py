@@ -45,7 +45,7 @@ class TrainConfidence:
     parser: DistilledParser
     also: tuple[Path, ...] = ()
     """More files of either kind."""
-    precision: float = 0.92
+    precision: float = 0.93
     from_scratch: bool = False
     """Otherwise the fit is held near the parser's calibration, so that a small suite adjusts it gently."""
 
