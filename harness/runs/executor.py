@@ -50,7 +50,10 @@ class Local:
         limits = [
             traits(model).concurrency for _, model in examiner.config.models() if traits(model).cacheable
         ]
-        in_flight = max(MIN_IN_FLIGHT, 2 * max(limits)) if limits else 2
+        # With no model to wait for, a second example can only overlap a query. A parser would make it queue.
+        pipeline = examiner.config.pipeline
+        without_models = 1 if pipeline.parser or pipeline.cascade else 2
+        in_flight = max(MIN_IN_FLIGHT, 2 * max(limits)) if limits else without_models
         try:
             async with asyncio.TaskGroup() as group:
                 for _ in range(in_flight):
