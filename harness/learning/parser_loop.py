@@ -81,7 +81,8 @@ class Trainer:
         self.network, self.schedule = network.to(self.device), schedule
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         self.step, self.progress = 0, 0.0
-        matrices = [m.weight for m in network.modules() if isinstance(m, torch.nn.Linear) and m.bias is None]
+        layers = [module for module in network.modules() if isinstance(module, torch.nn.Linear)]
+        matrices = [layer.weight for layer in layers if layer.bias is None]
         others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
         self.optimizers = (
             Muon(matrices, schedule.learning_rate, schedule.weight_decay),
