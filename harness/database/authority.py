@@ -39,6 +39,7 @@ class DatabaseAuthority:
         audit_log: Path | None = None,
     ) -> None:
         self.location, self.limits, self.policy, self.audit_log = locate(db), limits, policy, audit_log
+        self._created = time.monotonic()
         self._descriptions = descriptions or {}
         self._access: tuple[object, Access] | None = None
         self._schema_lock, self._samples_lock = threading.Lock(), threading.Lock()
@@ -196,7 +197,8 @@ class DatabaseAuthority:
         return plan, plan_cost(self.location, plan.rows) if plan.ok else None
 
     def _current(self) -> Access:
-        version = time.monotonic() // LIVE_CATALOG_S if self.live else stamp(self.location.address)
+        age_s = time.monotonic() - self._created
+        version = age_s // LIVE_CATALOG_S if self.live else stamp(self.location.address)
         if (known := self._access) is None or known[0] != version:
             known = self._access = version, Access(Catalog(self.location), self.policy)
         return known[1]

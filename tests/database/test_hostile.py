@@ -67,9 +67,9 @@ def target(engine, database, folder, request, tmp_path):
     workers = {
         child.pid
         for child in psutil.Process(os.getpid()).children()
-        if "database.worker" in " ".join(child.cmdline())
+        if "database.worker" in " ".join(child.as_dict(["cmdline"])["cmdline"] or ())  # A zombie has none.
     }
-    assert workers == {worker.process.pid for worker in POOL._idle}
+    assert workers <= {worker.process.pid for worker in POOL._idle}
 
 
 def test_there_are_enough_cases():
