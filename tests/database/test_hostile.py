@@ -69,7 +69,7 @@ def target(engine, database, folder, request, tmp_path):
         for child in psutil.Process(os.getpid()).children()
         if "database.worker" in " ".join(child.as_dict(["cmdline"])["cmdline"] or ())  # A zombie has none.
     }
-    assert workers <= {worker.process.pid for worker in POOL._idle}
+    assert workers == {worker.process.pid for worker in POOL._idle if worker.process.poll() is None}
 
 
 def test_there_are_enough_cases():
