@@ -1,36 +1,11 @@
-"""`sqlharness compare`, and what the other commands on stored runs share with it."""
+"""`sqlharness compare`."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli.output import json_option, print_json, print_table
-
-if TYPE_CHECKING:
-    from harness.reports.tables import Block
-
-output_dir_option = click.option(
-    "--output-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="outputs",
-    show_default=True,
-    help="The folder that holds the runs.",
-)
-
-
-def print_blocks(blocks: Sequence["Block"]) -> None:
-    from harness.reports.tables import printable_line
-
-    for at, block in enumerate(blocks):
-        if at and not (isinstance(block, str) and isinstance(blocks[at - 1], str)):
-            click.echo()
-        if isinstance(block, str):
-            click.echo(printable_line(block))
-        else:
-            click.secho(printable_line(block.title), bold=True)
-            print_table(block.header, block.rows)
+from harness.cli.options import output_dir_option
+from harness.cli.output import json_option, print_blocks, print_json
 
 
 @click.command()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from harness.cli.options import db_option
 from harness.cli.output import note, print_json, print_table
 from harness.core.errors import InputError
 from harness.core.result import Result
@@ -40,14 +41,7 @@ def _limit(flag: str, field: str, text: str) -> Callable[[Any], Any]:
 
 
 OPTIONS = (
-    click.option(
-        "--db",
-        required=True,
-        envvar="SQLHARNESS_DB",
-        show_envvar=True,
-        metavar="DB",
-        help="A SQLite or DuckDB file, or a postgresql:// URL.",
-    ),
+    db_option,
     *(
         click.option(
             f"--{flag}",

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from harness.cli.compare import output_dir_option, print_blocks
-from harness.cli.output import json_option, print_json
+from harness.cli.options import output_dir_option
+from harness.cli.output import json_option, print_blocks, print_json
 
 SHARE = click.FloatRange(0, 1, max_open=True)
 AMOUNT = click.FloatRange(0)

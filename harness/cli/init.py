@@ -5,18 +5,13 @@ from pathlib import Path
 
 import click
 
+from harness.cli.options import db_option
 from harness.cli.output import json_option, note, print_json
 
 
 @click.command("init")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default="suite")
-@click.option(
-    "--db",
-    required=True,
-    envvar="SQLHARNESS_DB",
-    show_envvar=True,
-    help="A SQLite or DuckDB file, or a postgresql:// URL.",
-)
+@db_option
 @click.option("--csv", "as_csv", is_flag=True, help="Write the cases as CSV, for a spreadsheet.")
 @json_option
 def command(folder: Path, db: str, as_csv: bool, as_json: bool) -> None:

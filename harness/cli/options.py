@@ -1,4 +1,4 @@
-"""Options of the commands that compose a config."""
+"""Options that several commands share."""
 
 from pathlib import Path
 
@@ -15,4 +15,19 @@ config_dir_option = click.option(
 )
 config_name_option = click.option(
     "--config-name", "-cn", default="config", help="A primary config in that folder, in place of ours."
+)
+output_dir_option = click.option(
+    "--output-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="outputs",
+    show_default=True,
+    help="The folder that holds the runs.",
+)
+db_option = click.option(
+    "--db",
+    required=True,
+    envvar="SQLHARNESS_DB",
+    show_envvar=True,
+    metavar="DB",
+    help="A SQLite or DuckDB file, or a postgresql:// URL.",
 )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from harness.cli.options import output_dir_option
 from harness.cli.output import json_option, note, print_json, print_table
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Also run this checkout of the official evaluator, and exit 1 if it disagrees.",
 )
+@output_dir_option
 @json_option
 def command(questions: Path, predictions: tuple[str, ...], **options: Any) -> None:
     """Score files of predictions, or stored runs, against the gold of QUESTIONS.
@@ -48,7 +50,8 @@ def command(questions: Path, predictions: tuple[str, ...], **options: Any) -> No
 
     source = DatasetSource(questions, options["databases"], options["engine"], options["skip_missing"])
     scorer = Scorer(options["metric"], options["timeout"], replace_value=options["replace_value"])
-    cards = score(source, *predictions, metric=scorer, audit=options["audit"], official=options["official"])
+    settings = {name: options[name] for name in ("audit", "official", "output_dir")}
+    cards = score(source, *predictions, metric=scorer, **settings)
     if options["as_json"]:
         print_json(cards)
     else:

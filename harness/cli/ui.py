@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harness.cli.compare import output_dir_option
+from harness.cli.options import output_dir_option
 from harness.cli.output import note
 
 

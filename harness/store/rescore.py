@@ -28,17 +28,19 @@ def score(
     metric: Metric | Scorer | None = None,
     audit: bool = False,
     official: Path | None = None,
+    output_dir: str | Path = "outputs",
 ) -> list[Scorecard]:
     """One scorecard for each predictions file, run folder or hash prefix.
 
     `questions` is a file, or a `DatasetSource` for its options. `metric` is a name, or a `Scorer` for its
     options. `audit` adds the gold audit and the second score; `official` is an evaluator's checkout.
+    A hash is looked for in `output_dir`.
     """
     dataset = (questions if isinstance(questions, DatasetSource) else DatasetSource(Path(questions))).load()
     scorer = metric if isinstance(metric, Scorer) else Scorer(metric)
     scorer = replace(scorer, metric=scorer.metric or dataset.metric)
     checkout = open_checkout(official, dataset, scorer) if official else None
-    sheets = [_answers(Path(source), dataset) for source in predictions]
+    sheets = [_answers(Path(source), dataset, Path(output_dir)) for source in predictions]
     judge = scorer.open(dataset)
     flags = judge.audit({e.id: e for sheet in sheets for e, _ in sheet}.values()) if audit else None
     verdicts = iter(judge.score(chain.from_iterable(sheets)))
@@ -51,9 +53,11 @@ def score(
     return cards
 
 
-def _answers(source: Path, dataset: Dataset) -> Answers:
+def _answers(source: Path, dataset: Dataset, output_dir: Path) -> Answers:
     is_hash = not source.exists() and len(source.parts) == 1 and source.name.isalnum()
-    return _run_answers(source, dataset) if source.is_dir() or is_hash else _file_answers(source, dataset)
+    if source.is_dir() or is_hash:
+        return _run_answers(source, output_dir, dataset)
+    return _file_answers(source, dataset)
 
 
 def _file_answers(path: Path, dataset: Dataset) -> Answers:
@@ -65,11 +69,11 @@ def _file_answers(path: Path, dataset: Dataset) -> Answers:
     return [(example, answers.get(example.id, Result("error"))) for example in dataset.examples]
 
 
-def _run_answers(name: Path, dataset: Dataset) -> Answers:
+def _run_answers(name: Path, output_dir: Path, dataset: Dataset) -> Answers:
     """The run's own examples, once for each repeat. The databases may differ; the questions may not."""
     from harness.store.run import find_run
 
-    run = find_run(name)
+    run = find_run(name, output_dir)
     run.require_finished()
     answers: dict[str, dict[int, Answer]] = {}
     for trace in run.traces():

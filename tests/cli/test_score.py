@@ -62,6 +62,8 @@ def test_a_stored_run_is_scored_again_under_another_metric(cli, suite, answers, 
     (same,) = scores(cli, suite, summary.parent)
     assert (same["n"], same["correct"]) == (6, json.loads(summary.read_text())["correct"])
     assert scores(cli, suite, summary.parent, "--metric", "bird")[0]["verdicts"][:4] == [False] * 4
+    (by_hash,) = scores(cli, suite, summary.parent.name.split(".")[1][:6], "--output-dir", tmp_path / "out")
+    assert by_hash["verdicts"] == same["verdicts"]
     write_lines(suite, [CASES[0] | {"ref_sql": "SELECT 1"}, *CASES[1:]])
     refused = cli("score", suite, summary.parent)
     assert (refused.exit_code, "other questions" in refused.stderr) == (2, True)
