@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from harness.cli.messages import show_messages
+from harness.core.crashes import in_users_code, report_crash
 from harness.core.errors import HarnessError
 from harness.core.secrets import redact
 
@@ -51,10 +52,20 @@ class Commands(click.Group):
         except click.UsageError as error:  # It may quote a stray argument, such as a URL.
             error.message = redact(error.message)  # type: ignore[misc]
             raise
-        except (HarnessError, OSError) as error:
-            failure = click.ClickException(" ".join(str(error).split("\n")))
-            failure.exit_code = getattr(error, "exit_code", 2)  # type: ignore[misc]
-            raise failure from error
+        except HarnessError as error:
+            raise _one_line(error) from error
+        except Exception as error:
+            if in_users_code(error):
+                raise _one_line(report_crash(error)) from error
+            if isinstance(error, OSError):
+                raise _one_line(error) from error
+            raise
+
+
+def _one_line(error: HarnessError | OSError) -> click.ClickException:
+    failure = click.ClickException(" ".join(str(error).split("\n")))
+    failure.exit_code = getattr(error, "exit_code", 2)  # type: ignore[misc]
+    return failure
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

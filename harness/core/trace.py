@@ -56,6 +56,19 @@ class Intent:
 
 
 @dataclass(frozen=True)
+class FirstTry:
+    """What a cascade's first solver did with a question that it then passed on."""
+
+    intent: Intent | None
+    retrieved: tuple[Retrieved, ...]
+    drafts: tuple[Attempt, ...]
+    sql: str | None
+    """Its last query, which never ran if the parser was not confident."""
+    stop_reason: str
+    reason: str | None
+
+
+@dataclass(frozen=True)
 class Verdict:
     correct: bool
     outcome: Literal[
@@ -95,6 +108,8 @@ class Trace:
     retrieved: tuple[Retrieved, ...] = ()
     escalated: bool | None = None
     """In a cascade, whether the second pipeline answered."""
+    first_try: FirstTry | None = None
+    """Set when the question escalated. The other fields are then the second pipeline's."""
     drafts: tuple[Attempt, ...] = ()
     attempts: int = 0
     stop_reason: str = ""

@@ -11,6 +11,7 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from harness.core.crashes import in_users_code
 from harness.core.errors import InputError, did_you_mean
 from harness.core.files import ASSETS
 from harness.core.secrets import redact
@@ -108,6 +109,8 @@ def locate(target: object, key: str) -> Any:
     except SyntaxError as error:
         raise InputError(f"{error.msg}. Correct it.", Path(error.filename or key), error.lineno) from None
     except (ImportError, AttributeError, ValueError) as error:
+        if in_users_code(error):  # The module was found, and one of its own lines failed.
+            raise
         raise InputError(
             f"{key}: cannot import {target} ({error}). Check the name, and give its folder with --config-dir."
         ) from None
@@ -138,7 +141,10 @@ def _located(node: Any) -> Any:
 
 @cache
 def _field_types(cls: type) -> dict[str, Any]:
-    return get_type_hints(cls, include_extras=True)
+    try:
+        return get_type_hints(cls, include_extras=True)
+    except NameError as error:
+        raise InputError(f"In the types of {cls.__name__}'s options, {error}. Import it.") from None
 
 
 @cache

@@ -67,6 +67,7 @@ class Examiner:
             intent=job.intent,
             retrieved=job.retrieval.fragments,
             escalated=job.escalated,
+            first_try=job.first_try,
             drafts=tuple(job.drafts),
             attempts=len(job.drafts),
             stop_reason=outcome.stop_reason,

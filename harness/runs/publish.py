@@ -4,15 +4,17 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from harness.core.errors import InputError
 from harness.core.files import write_whole
 from harness.core.hashing import file_digest
-from harness.core.trace import Call, Trace
+from harness.core.trace import Call, FirstTry, Trace
 from harness.runs.untrusted import DATA_KEYS, is_address
 from harness.store.run import Run
 from harness.store.summary import Summary
+
+Work = TypeVar("Work", Trace, FirstTry)
 
 QUOTED = {"question": "\ue000question\ue001", "evidence": "\ue000evidence\ue001"}
 """Stand for an example's own text where a reply repeats it."""
@@ -68,18 +70,25 @@ def _stripped(trace: Trace, summary: Summary) -> Trace:
     """Less the example's text, the rows, whatever may quote them, and SQL that is not our own output."""
     foreign = summary.oracle or (summary.replayed and bool(trace.calls))
     return replace(
-        trace,
+        _outline(trace, foreign),
+        first_try=trace.first_try and _outline(trace.first_try, foreign),
         question="",
         evidence="",
         gold=(),
-        intent=trace.intent and replace(trace.intent, graph=None, plan=None, problem=None),
-        retrieved=(),
-        drafts=tuple(replace(one, sql=None if foreign else one.sql, reason=None) for one in trace.drafts),
-        sql=None if foreign else trace.sql,
-        reason=None,
         verdict=replace(trace.verdict, missing_rows=(), extra_rows=(), reason=_plain_reason(trace)),
         failure_evidence=None,
         calls=tuple(_masked(call, trace) for call in trace.calls),
+    )
+
+
+def _outline(work: Work, foreign: bool) -> Work:
+    return replace(
+        work,
+        intent=work.intent and replace(work.intent, graph=None, plan=None, problem=None),
+        retrieved=(),
+        drafts=tuple(replace(one, sql=None if foreign else one.sql, reason=None) for one in work.drafts),
+        sql=None if foreign else work.sql,
+        reason=None,
     )
 
 

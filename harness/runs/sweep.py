@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.core.crashes import in_users_code, report_crash
 from harness.core.errors import HarnessError, InputError
 from harness.core.files import write_whole
 from harness.core.hashing import digest
@@ -143,13 +144,17 @@ async def _finish_one(plan: Plan, gateway: Gateway) -> Ending:
         return Ending(plan.label, await complete(plan, gateway))
     except HarnessError as error:
         return Ending(plan.label, error=error)
-    except OSError as error:
-        return Ending(
-            plan.label, error=InputError(f"{error}. Fix that, and the same command resumes the run.")
-        )
-    except Exception as error:  # a fault in a component, perhaps the user's own: they need its traceback
-        log.exception("%s crashed", plan.label)
-        return Ending(plan.label, error=HarnessError(f"{type(error).__name__}: {error}"))
+    except Exception as error:
+        return Ending(plan.label, error=_explained(plan, error))
+
+
+def _explained(plan: Plan, error: Exception) -> HarnessError:
+    if in_users_code(error):
+        return report_crash(error)
+    if isinstance(error, OSError):
+        return InputError(f"{error}. Fix that, and the same command resumes the run.")
+    log.error("%s crashed", plan.label, exc_info=error)
+    return HarnessError(f"{type(error).__name__}: {error}")
 
 
 def _fresh_scope(marker: Path, config: Config) -> str:

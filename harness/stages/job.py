@@ -12,7 +12,7 @@ from harness.core.fragment import Retrieved
 from harness.core.graph import Graph
 from harness.core.reply import Reply, Request
 from harness.core.schema import Schema
-from harness.core.trace import Attempt, Call, Intent
+from harness.core.trace import Attempt, Call, FirstTry, Intent
 from harness.database.authority import DatabaseAuthority
 from harness.models.protocol import Model, request_key
 
@@ -55,6 +55,7 @@ class Job:
     retrieval: Retrieval = field(default_factory=Retrieval)
     drafts: list[Attempt] = field(default_factory=list)
     escalated: bool | None = None
+    first_try: FirstTry | None = None
     calls: list[Call] = field(default_factory=list)
     stage_ms: dict[str, float] = field(default_factory=dict)
     _stage: str = ""

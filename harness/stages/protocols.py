@@ -1,11 +1,15 @@
 """The stages. A component is a frozen dataclass with the one call of its stage."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
+from harness.core.errors import InputError
 from harness.core.schema import Schema
 from harness.core.trace import Intent
 from harness.stages.job import Job, Retrieval
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -48,3 +52,29 @@ class Assembler(Protocol):
 class Reviewer(Protocol):
     async def __call__(self, job: Job, sql: str) -> str | None:
         """What is wrong with a query that passed the guard, if anything."""
+
+
+_OUTPUTS = {
+    "route": str | None,
+    "link": Schema,
+    "parse": Intent,
+    "retrieve": Retrieval,
+    "assemble": Draft,
+    "repair": Draft,
+    "review": str | None,
+}
+
+
+async def perform(stage: str, component: Callable[..., Awaitable[T]], job: Job, *more: object) -> T:
+    """Call a component on its stage's clock. One that breaks its protocol is named here, not stages later."""
+    name, wanted = type(component).__name__, _OUTPUTS[stage]
+    try:
+        work = component(job, *more)
+    except TypeError as error:  # None of an async body has run yet, so it is the signature.
+        raise InputError(f"{error}. Give it the parameters of the {stage} stage.") from None
+    with job.stage(stage):
+        output = await work
+    if not isinstance(output, wanted):
+        expected = getattr(wanted, "__name__", wanted)
+        raise InputError(f"{name} returned {type(output).__name__}. Make it return {expected}.")
+    return output

@@ -9,7 +9,7 @@ from annotated_types import Ge, Gt
 from harness.core.result import Result, Status
 from harness.core.trace import Attempt, Check
 from harness.stages.job import Job
-from harness.stages.protocols import Assembler, Draft, Reviewer
+from harness.stages.protocols import Assembler, Draft, Reviewer, perform
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Repair:
     async def __call__(self, job: Job, assembler: Assembler, reviewer: Reviewer | None) -> Outcome:
         previous: Result | None = None
         while True:
-            with job.stage("repair" if previous else "assemble"):
-                draft = await assembler(job)
+            draft = await perform("repair" if previous else "assemble", assembler, job)
             if previous and draft.code == "no_candidate":
                 return Outcome(previous, "no_other_draft")
             if previous and (twin := _twin(draft, job.drafts)):
@@ -63,9 +62,7 @@ async def _try(job: Job, draft: Draft, reviewer: Reviewer | None) -> tuple[Check
             decision = job.authority.validate(draft.sql, job.schema.names)
         if not decision.ok:
             return "guard", decision
-        with job.stage("review"):
-            objection = await reviewer(job, draft.sql)
-        if objection:
+        if objection := await perform("review", reviewer, job, draft.sql):
             return "review", Result("refused", draft.sql, code="review", reason=objection)
     with job.stage("execute"):
         execute = partial(job.authority.execute, draft.sql, job.schema.names)

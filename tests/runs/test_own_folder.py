@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -50,6 +51,7 @@ MISTAKES = [
     ("zoe.py", "\ndef (\n", "zoe.py, line 2: invalid syntax"),
     ("zoe.py", "", "retriever: cannot import zoe.Nothing"),
     ("zoe.py", MODULE.replace("async ", ""), "zoe.Nothing has no `async def __call__`"),
+    ("zoe.py", MODULE.replace("    async", "    k: 'Size' = 1\n    async"), "name 'Size' is not defined"),
 ]
 
 
@@ -67,3 +69,43 @@ def test_each_mistake_is_one_line_in_run_and_in_reproduce(cli, mine, pets, endpo
             assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
             assert message in done.stderr
         path.write_bytes(before) if before else path.unlink()
+
+
+def failures(cli, mine, pets):
+    ask = ["ask", "How many pets weigh over 1 kg?", "--db", pets.db, *pets.model]
+    for words in (["run", *pets.words], ask):
+        sys.modules.pop("zoe", None)
+        done = cli(*words, "arm=mine", "--config-dir", mine)
+        assert done.exit_code == 2
+        yield done.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("Retrieval()", "Retrieval(1 / 0)", 8),
+        ("Retrieval()", "await job.in_thread(lambda: open('postgresql://ann:' + 'tr0ub' + '@db/shop'))", 8),
+        ("\nfrom dataclasses", "import numpyy\nfrom dataclasses", 1),
+        ("    async", "    def __post_init__(self): int('x')\n    async", 7),
+    ],
+)
+def test_a_crash_shows_the_users_frames_and_none_of_ours(cli, mine, pets, old, new, line):
+    (mine / "zoe.py").write_text(MODULE.replace(old, new))
+    for stderr in failures(cli, mine, pets):
+        assert set(re.findall(r'File "(.*)"', stderr)) == {str(mine / "zoe.py")}
+        assert stderr.splitlines()[-1].startswith(f"Error: {mine / 'zoe.py'}, line {line}: this raised")
+        assert "tr0ub@" not in stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Retrieval()", "[]", "Nothing returned list. Make it return Retrieval."),
+        ("self, job", "self", "Nothing.__call__() takes 1 positional argument"),
+        ("return Retrieval()", "import harness; raise harness.HarnessError('No index.')", "Error: No index."),
+    ],
+)
+def test_a_broken_protocol_is_one_line(cli, mine, pets, old, new, message):
+    (mine / "zoe.py").write_text(MODULE.replace(old, new))
+    for stderr in failures(cli, mine, pets):
+        assert "Traceback" not in stderr and message in stderr.splitlines()[-1]

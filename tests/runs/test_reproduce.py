@@ -99,6 +99,13 @@ def test_it_holds_examples_by_id_only(pets, shelf, endpoint, reproduce, tmp_path
         assert reproduce(run).exit_code == 0
 
 
+def test_a_cascades_first_try_is_stripped_like_the_rest(pets, shelf, reproduce):
+    run = publish(harness.run("arm=cascade", "cascade.parser.threshold=1", *pets.words)[0], shelf)
+    first = next(run.traces()).first_try
+    assert (first.intent.graph, first.retrieved, first.reason) == (None, (), None)
+    assert first.sql and first.intent.confidence and reproduce(run).exit_code == 0
+
+
 def test_publishing_never_overwrites_other_replies(cli, published, pets, shelf):
     (again,) = harness.run("arm=no_retrieval", *pets.words)
     assert "other replies" in cli("publish", again.folder, "--to", shelf).stderr

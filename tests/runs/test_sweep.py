@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -126,6 +127,10 @@ def test_a_cascade_calls_the_model_only_below_the_threshold(pets, endpoint):
     alone, escalated = harness.run("arm=cascade", "cascade.parser.threshold=0,1", *pets.words)
     assert (alone.summary.model_calls, alone.summary.escalation_rate) == (0, 0)
     assert (verdicts(escalated), escalated.summary.escalation_rate) == (EXPECTED, 1)
+    for kept, passed_on in zip(alone.traces(), escalated.traces(), strict=True):
+        first = passed_on.first_try
+        assert (kept.first_try, first.stop_reason) == (None, "not_confident")
+        assert (first.sql, first.intent.graph) == (kept.sql, kept.intent.graph)
     (direct,) = harness.run(*pets.words)
     assert direct.summary.cached_calls == pets.n
 
@@ -138,3 +143,17 @@ def test_new_prices_and_dropping_rows_apply_to_a_finished_run(pets, endpoint):
         True,
         False,
     ]
+
+
+def test_an_escalated_question_keeps_what_the_first_solver_did(pets, endpoint, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    endpoint.reply = lambda call: "SELECT wings FROM pet" if call.body["model"] == "weak" else reply(call)
+    (pets.folder / "cascade").mkdir()
+    (pets.folder / "cascade/weak.yaml").write_text("defaults: [/assembler@assembler: model]\n")
+    first = ["cascade=weak", "cascade.assembler.model.name=weak", "repair.attempts=1"]
+    (run,) = harness.run(*first, *pets.words, config_dir=pets.folder)
+    trace = next(run.traces())
+    assert [(draft.sql, draft.code) for draft in trace.first_try.drafts] == [
+        ("SELECT wings FROM pet", "unknown_column")
+    ]
+    assert (trace.first_try.stop_reason, trace.attempts, verdicts(run)) == ("attempt_cap", 1, EXPECTED)

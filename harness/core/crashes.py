@@ -1,0 +1,40 @@
+"""A crash in a user's own component, told as they need it: from their code on, without our plumbing."""
+
+import logging
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+from traceback import FrameSummary, StackSummary, TracebackException, extract_tb
+
+from harness.core.errors import InputError
+from harness.core.secrets import redact
+
+
+def in_users_code(error: BaseException) -> bool:
+    return any(map(_is_users, extract_tb(error.__traceback__)))
+
+
+def report_crash(error: BaseException) -> InputError:
+    """Log the user's frames, and those that their last one called. Gives the line to end on."""
+    report = TracebackException.from_exception(error)
+    *callers, last = filter(_is_users, report.stack)
+    called = report.stack[max(at for at, frame in enumerate(report.stack) if frame is last) :]
+    report.stack = StackSummary.from_list([*callers, *called])
+    logging.getLogger(__name__).error(redact("".join(report.format()).rstrip()))
+    return InputError(
+        f"this raised the {type(error).__name__} above. Correct it.", Path(last.filename), last.lineno
+    )
+
+
+def _is_users(frame: FrameSummary) -> bool:
+    """Generated and compiled code has a name such as `<string>`, or one that is no full path."""
+    path = Path(frame.filename)
+    return path.is_absolute() and not any(map(path.is_relative_to, _libraries()))
+
+
+@cache
+def _libraries() -> list[Path]:
+    """Our package, the standard library, and wherever packages are installed, as by `pip install --user`."""
+    installed = (folder for folder in map(Path, sys.path) if any(folder.glob("*.dist-info")))
+    return [Path(__file__).parents[1], Path(sysconfig.get_path("stdlib")), *installed]
