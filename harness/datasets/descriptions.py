@@ -12,7 +12,7 @@ def read_descriptions(database_folder: Path) -> Descriptions:
     descriptions: dict[str, dict[str, str]] = {}
     for path in sorted(database_folder.glob("database_description/[!.]*.[cC][sS][vV]")):
         columns = descriptions[path.stem.strip().lower()] = {}
-        for row in read_csv(path, ["original_column_name"], lenient=True):
+        for row in read_csv(path, [("original_column_name",)], lenient=True):
             name = row.text("original_column_name")
             prose = row.text("column_description"), row.text("value_description")
             if description := describe(name, row.text("column_name"), *prose):

@@ -11,8 +11,9 @@ from harness.core.errors import InputError, did_you_mean
 from harness.core.files import read_text, write_whole
 from harness.datasets import tabular
 from harness.datasets.dataset import Dataset
+from harness.datasets.ids import restored_ids, unique_ids
 from harness.datasets.jsonfile import as_record, json_entries
-from harness.datasets.questions import DATABASE_FIELDS, ID_FIELDS, unique_ids
+from harness.datasets.questions import DATABASE_FIELDS, ID_FIELDS
 from harness.datasets.record import Record
 from harness.datasets.sqltext import one_line
 from harness.datasets.text import check_entries
@@ -22,7 +23,9 @@ BIRD_SEPARATOR = "\t----- bird -----\t"
 NO_ANSWER = "NO_ANSWER"
 """Exported where there is no query. It is invalid SQL, since an empty query would match an empty gold."""
 
-_SQL_FIELDS = ("sql", "predicted_sql", "pred_sql", "prediction", "query")
+_PREDICTED_FIELDS = ("predicted_sql", "pred_sql", "generated_sql", "generated_query", "prediction", "pred")
+_PLAIN_FIELDS = ("sql", "query")
+"""These hold the gold where predictions were added to a copy of the questions, so the others come first."""
 
 _log = logging.getLogger(__name__)
 
@@ -53,7 +56,7 @@ def read_predictions(path: Path, dataset: Dataset) -> Predictions:
             'question, in order, or JSON Lines of {"id": ..., "sql": ...} for some of them.',
             path,
         )
-    ids = list(databases) if by_position else unique_ids(entry.key for entry in entries)
+    ids = list(databases) if by_position else unique_ids(restored_ids((e.key for e in entries), databases))
     known = set(databases.values())
     for id, entry in zip(ids, entries, strict=True):
         if id not in databases:
@@ -92,7 +95,7 @@ def export_spider(path: Path, dataset: Dataset, predictions: Predictions) -> Non
 def _read_entries(path: Path, dataset: Dataset) -> tuple[list[_Entry], bool]:
     """The entries, and whether they go by position."""
     if path.suffix.lower() in tabular.SUFFIXES:
-        return [_from_record(record) for record in tabular.read_csv(path, ["id", "sql"])], False
+        return _from_records(tabular.read_csv(path, [ID_FIELDS, _PLAIN_FIELDS + _PREDICTED_FIELDS])), False
     text = read_text(path)
     if path.suffix.lower() not in (".json", ".jsonl") and not text.lstrip().startswith(("{", "[")):
         return _from_lines(text, path, dataset), True
@@ -102,14 +105,26 @@ def _read_entries(path: Path, dataset: Dataset) -> tuple[list[_Entry], bool]:
     line, first = values[0]
     if len(values) == 1 and isinstance(first, dict) and not as_record(first, path, line).find(*ID_FIELDS):
         return _from_bird(first, path, len(dataset.all_examples))
-    return [_from_record(as_record(value, path, line)) for line, value in values], False
+    return _from_records([as_record(value, path, line) for line, value in values]), False
 
 
-def _from_record(record: Record) -> _Entry:
+def _from_records(records: list[Record]) -> list[_Entry]:
+    """One field serves the whole file, so that a record with no prediction is never scored by its gold."""
+    names = {name for record in records for name in record.fields}
+    scored, *others = [name for name in _PREDICTED_FIELDS + _PLAIN_FIELDS if name in names] or ["sql"]
+    if others:
+        _log.warning("%s: the field %r is scored, and not %r.", records[0].path, scored, others[0])
+    return [_from_record(record, scored) for record in records]
+
+
+def _from_record(record: Record, field: str) -> _Entry:
     id = record.text(*ID_FIELDS)
-    if not id or not record.find(*_SQL_FIELDS):
-        raise record.error("a prediction needs both 'id' and 'sql'. Write null as the SQL for no answer.")
-    return _Entry(id, record.text(*_SQL_FIELDS), record.text(*DATABASE_FIELDS), record.line)
+    if not id or field not in record.fields:
+        raise record.error(
+            f"a prediction needs both 'id' and {field!r}. Write null as the SQL for no answer."
+        )
+    sql = record.text(field) if record.queries(field) else ""
+    return _Entry(id, sql, record.text(*DATABASE_FIELDS), record.line)
 
 
 def _from_value(key: str, value: object, path: Path, line: int | None) -> _Entry:
@@ -132,7 +147,9 @@ def _from_bird(values: Mapping[str, object], path: Path, questions: int) -> tupl
     positions = [str(position) for position in range(questions)]
     if entries.keys() == set(positions):
         return [entries[position] for position in positions], True
-    return list(entries.values()), False
+    # Beside a whole set of positions, the stray key is the one to report.
+    whole = set(positions) if entries.keys() > set(positions) else set()
+    return sorted(entries.values(), key=lambda entry: entry.key in whole), False
 
 
 def _from_lines(text: str, path: Path, dataset: Dataset) -> list[_Entry]:
@@ -142,16 +159,18 @@ def _from_lines(text: str, path: Path, dataset: Dataset) -> list[_Entry]:
     if len(lines) != len(dataset.all_examples) or not text.strip():
         lines = [(number, line) for number, line in lines if line.strip()]
     known = {example.question.database for example in dataset.all_examples}
+    spellings = {name.lower(): name for name in known} | {name: name for name in known}
     return [
-        _from_value(str(position), _with_separator(line, known, dataset.metric == "spider"), path, number)
+        _from_value(str(position), _with_separator(line, spellings, dataset.metric == "spider"), path, number)
         for position, (number, line) in enumerate(lines)
     ]
 
 
-def _with_separator(line: str, databases: Collection[str], cut_at_tab: bool) -> str:
+def _with_separator(line: str, databases: Mapping[str, str], cut_at_tab: bool) -> str:
     """A tab may precede the database's name. Spider's evaluator drops all after the first, whatever it is."""
     sql, tab, last = line.rstrip().replace(BIRD_SEPARATOR, "\t").rpartition("\t")
-    sql, database = (sql, last) if tab and last in databases else (line, "")
+    named = databases.get(last.strip()) or databases.get(last.strip().lower())
+    sql, database = (sql, named) if tab and named else (line, "")
     return (sql.strip().partition("\t")[0] if cut_at_tab else sql) + BIRD_SEPARATOR + database
 
 

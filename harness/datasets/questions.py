@@ -1,9 +1,11 @@
 """Question files: BIRD's, Spider's and golden suites, as JSON, JSON Lines or CSV."""
 
+import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +13,7 @@ from harness.core.errors import InputError, did_you_mean
 from harness.core.example import Example, Question
 from harness.core.files import read_text
 from harness.datasets import defog, tabular
+from harness.datasets.ids import unique_ids
 from harness.datasets.jsonfile import as_record, json_entries
 from harness.datasets.record import Record
 from harness.datasets.sqltext import plain_spaces, statements
@@ -25,6 +28,9 @@ SUITE_DATABASE = "main"
 """The database of a case that names none."""
 UNANSWERABLE = "unanswerable"
 SUITE_FILES = ("cases.jsonl", "cases.csv")
+_OPTIONAL_FIELDS = ("trap", "wrong_sql", "tags", "evidence", "difficulty", "database")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class QuestionFile:
 def read_questions(path: Path, metric: Metric | None = None, need_gold: bool = True) -> QuestionFile:
     """Read a file, or a suite's folder. With no metric given, the names of the fields decide."""
     path = _question_file(path.expanduser())
-    records = read_records(path, ["question"])
+    records = _read_records(path)
     if not records:
         raise InputError("the file holds no questions. Add one.", path)
     metric = metric or _metric_of(records[0])
@@ -49,31 +55,17 @@ def read_questions(path: Path, metric: Metric | None = None, need_gold: bool = T
         _example(record, id, metric, need_gold)
         for record, id in zip(records, unique_ids(written), strict=True)
     )
+    if metric == "suite":
+        _warn_of_misspellings(records)
     repeated = tuple(id for id, count in Counter(written).items() if count > 1)
     weights = {e.id: _weight(r) for e, r in zip(examples, records, strict=True) if WEIGHT_FIELD in r.fields}
     return QuestionFile(path, metric, examples, repeated, weights)
 
 
-def read_records(path: Path, csv_columns: list[str]) -> list[Record]:
+def _read_records(path: Path) -> list[Record]:
     if path.suffix.lower() in tabular.SUFFIXES:
-        return tabular.read_csv(path, csv_columns)
+        return tabular.read_csv(path, [("question",)])
     return [as_record(value, path, line) for line, value in json_entries(read_text(path), path)]
-
-
-def unique_ids(written: Iterable[str]) -> list[str]:
-    """
-    >>> unique_ids(["1", "2", "2", "4"])
-    ['1', '2', '2#2', '4']
-    """
-    uses: Counter[str] = Counter()
-    ids: dict[str, None] = {}
-    for id in written:
-        unique = id
-        while unique in ids:
-            uses[id] += 1
-            unique = f"{id}#{uses[id] + 1}"
-        ids[unique] = None
-    return list(ids)
 
 
 def _question_file(path: Path) -> Path:
@@ -89,6 +81,15 @@ def _metric_of(record: Record) -> Metric:
     if "db_id" not in record.fields or "ref_sql" in record.fields:
         return "suite"
     return "spider" if "query" in record.fields else "bird"
+
+
+def _warn_of_misspellings(records: list[Record]) -> None:
+    """Fields of the user's own are allowed, so a misspelt optional one would pass in silence."""
+    first_uses = {name: record for record in reversed(records) for name in record.fields}
+    for name, record in first_uses.items():
+        absent = (known for known in _OPTIONAL_FIELDS if known not in record.fields)
+        if name not in _OPTIONAL_FIELDS and (close := get_close_matches(name, absent, n=1, cutoff=0.75)):
+            _log.warning("%s", record.error(f"{name!r} is ignored. Did you mean {close[0]!r}?"))
 
 
 def _example(record: Record, id: str, metric: Metric, need_gold: bool) -> Example:
@@ -108,7 +109,7 @@ def _example(record: Record, id: str, metric: Metric, need_gold: bool) -> Exampl
         difficulty=record.text("difficulty", "hardness").lower() or None,
         tags=_tags(record),
         trap=trap,
-        wrong_sql=plain_spaces(record.text("wrong_sql")) or None,
+        wrong_sql=next(map(plain_spaces, record.queries("wrong_sql")), None),
     )
 
 
@@ -117,15 +118,18 @@ def _check_unanswerable(record: Record, metric: Metric, trap: str | None) -> Non
     if metric != "suite":
         raise _missing(record, "SQL" if metric == "bird" else "query")
     name = record.find(*GOLD_FIELDS)
-    if UNANSWERABLE in (trap, *_tags(record)) or (name and (trap or record.fields[name] in (None, []))):
+    if UNANSWERABLE in (trap, *_tags(record)) or (name and record.fields[name] in (None, [])):
         return
     if name is None:
         raise _missing(record, "ref_sql")
-    raise record.error(f"{name!r} is empty. Write the query, or set the trap to {UNANSWERABLE!r}.")
+    advice = f"Write the query, or set the trap to {UNANSWERABLE!r}."
+    if not trap:
+        raise record.error(f"{name!r} is empty. {advice}")
+    _log.warning("%s", record.error(f"{name!r} is empty, so the case counts as unanswerable. {advice}"))
 
 
 def _suite_gold(record: Record) -> tuple[str, ...]:
-    queries = [query for text in record.texts(*GOLD_FIELDS) for query in statements(plain_spaces(text))]
+    queries = [query for text in record.queries(*GOLD_FIELDS) for query in statements(plain_spaces(text))]
     if defog.is_defog(record):
         queries = [query for choices in queries for query in defog.expand_choices(choices, record)]
     return tuple(dict.fromkeys(queries))

@@ -10,6 +10,7 @@ from pathlib import Path
 from harness.core.errors import InputError
 from harness.datasets.text import MAX_FIELD_CHARACTERS
 
+_NULLS = ("null", "none", "nan", "na", "n/a", "-")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -17,10 +18,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def field_name(written: str) -> str:
     """A key or column heading as the readers name it.
 
-    >>> field_name(" Ref SQL ")
+    >>> field_name(" Ref SQL: ")
     'ref_sql'
     """
-    return "_".join(written.lower().replace("-", " ").split())
+    return "_".join(written.lower().replace("-", " ").split()).rstrip("_?:*")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ class Record:
         value = self.fields[name]
         items = value if isinstance(value, list) else [value]
         return [text for item in items if (text := self._as_text(name, item))]
+
+    def queries(self, *names: str) -> list[str]:
+        """The same for SQL, less the words that stand for null in a cell. None of them is a query."""
+        return [text for text in self.texts(*names) if text.lower() not in _NULLS]
 
     def _as_text(self, name: str, value: object) -> str:
         # pandas writes an empty cell as NaN, and a whole number beside one as 7.0.

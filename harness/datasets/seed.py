@@ -12,7 +12,7 @@ from harness.core.errors import InputError
 from harness.core.files import cache_dir, read_text
 from harness.core.hashing import digest
 from harness.core.schema import ENGINE_NAMES
-from harness.datasets.sqltext import statement_spans
+from harness.datasets.sqltext import plain_spaces, statement_spans
 
 Engine = Literal["sqlite", "duckdb"]
 
@@ -46,7 +46,7 @@ def build(seed: Path, engine: Engine) -> Path:
 
 
 def _fill(database: Path, seed: Path, engine: Engine) -> None:
-    script = read_text(seed)
+    script = plain_spaces(read_text(seed))
     if not any(statement_spans(script)):
         raise InputError("the file holds no SQL. Add CREATE TABLE and INSERT statements.", seed)
     connection, failure = _open_sqlite(database) if engine == "sqlite" else _open_duckdb(database)

@@ -55,7 +55,8 @@ class MeasureRubric:
             write_sheet(self.export, run.fingerprint.config_hash, (items[example.id] for example in chosen))
             figures["sheet"] = {"path": self.export, "rows": len(chosen)}
         if self.reviewed:
-            reviews = read_sheet(self.reviewed, run.fingerprint.config_hash, items)
+            questions = {id: item.example.question.text for id, item in items.items()}
+            reviews = read_sheet(self.reviewed, run.fingerprint.config_hash, questions)
             figures["reviewed"] = _summary(reviews) | _findings(reviews, items, automatic)
         return figures
 

@@ -1,12 +1,13 @@
 """The review sheet: what goes out to reviewers, and what comes back."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.core.errors import InputError
 from harness.core.example import Example
 from harness.core.graph import Graph
+from harness.datasets.ids import restored_ids
 from harness.datasets.record import Record
 from harness.datasets.tabular import read_csv, write_csv
 from harness.intent.contract import render
@@ -23,8 +24,8 @@ CRITERIA: Mapping[str, Category] = {
 
 _SHOWN = ("id", "run", "database", "question", "evidence", "graph", "sql", "gold_sql")
 _FILLED_IN = (*CRITERIA, "gold_is_wrong", "reviewer", "notes")
-_YES = ("yes", "y", "true", "1", "1.0", "pass", "ok", "✓", "✔")
-_NO = ("no", "n", "false", "0", "0.0", "fail", "✗", "✘")
+_YES = ("yes", "y", "true", "1", "1.0", "pass", "ok", "✓", "✔", "✅")
+_NO = ("no", "n", "false", "0", "0.0", "fail", "✗", "✘", "❌")
 _MARKS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
 
@@ -61,24 +62,28 @@ def write_sheet(path: Path, run: str, items: Iterable[Item]) -> None:
     write_csv(path, (*_SHOWN, *_FILLED_IN), rows)
 
 
-def read_sheet(path: Path, run: str, ids: Collection[str]) -> list[Review]:
-    """The rows that are filled in. Several reviewers may each have a row for one answer."""
+def read_sheet(path: Path, run: str, questions: Mapping[str, str]) -> list[Review]:
+    """The rows that are filled in, given the questions by id. Several reviewers may each mark one answer."""
+    rows = read_csv(path, [(name,) for name in ("id", *CRITERIA)])
+    asked = set(questions.values())
     reviews: dict[tuple[str, str], Review] = {}
-    for row in read_csv(path, ["id", *CRITERIA]):
+    for row, id in zip(rows, restored_ids((row.text("id") for row in rows), questions), strict=True):
         if not any(row.text(name) for name in (*CRITERIA, "gold_is_wrong")):
             continue
         if row.text("run") not in ("", run):
             raise row.error(f"the row reviews the run {row.text('run')}, not {run}. Give that run.")
         review = Review(
-            id=row.text("id"),
+            id=id,
             marks={criterion: _mark(row, criterion) for criterion in CRITERIA},
             gold_is_wrong=bool(row.text("gold_is_wrong")) and _mark(row, "gold_is_wrong"),
             reviewer=row.text("reviewer"),
         )
-        if review.id not in ids:
-            raise row.error(f"the run has no graph for the id {review.id!r}. Restore the id, as text.")
-        if reviews.setdefault((review.id, review.reviewer), review) is not review:
-            raise row.error(f"the id {review.id!r} is reviewed twice. Name each row's reviewer.")
+        if id not in questions:
+            raise row.error(f"the run has no graph for the id {id!r}. Restore the id, as text.")
+        if row.text("question") in asked and row.text("question") != questions[id]:
+            raise row.error(f"the question is not that of the id {id!r}. Restore the id, as text.")
+        if reviews.setdefault((id, review.reviewer.casefold()), review) is not review:
+            raise row.error(f"the id {id!r} is reviewed twice. Name each row's reviewer.")
     if not reviews:
         raise InputError(f"no row is filled in. Write yes or no under {', '.join(CRITERIA)}.", path)
     return list(reviews.values())
@@ -86,6 +91,6 @@ def read_sheet(path: Path, run: str, ids: Collection[str]) -> list[Review]:
 
 def _mark(row: Record, name: str) -> bool:
     written = row.text(name)
-    if (mark := _MARKS.get(written.lower().rstrip("."))) is None:
+    if (mark := _MARKS.get(written.lower().rstrip(".\N{VARIATION SELECTOR-16}"))) is None:
         raise row.error(f"{name} is {repr(written) if written else 'empty':.80}. Write yes or no.")
     return mark

@@ -29,6 +29,10 @@ FORMS = {
     "ids.jsonl": [{"id": 2, "sql": None}, {"ID": "2", "SQL": "SELECT 3"}, {"id": 7, "sql": "SELECT 1"}],
     "records.json": [{"question_id": id, "predicted_sql": sql} for id, sql in ALL.items()],
     "sheet.csv": "Model A\nID;SQL\n7;SELECT 1\n2;\n2;SELECT 3\n",
+    "through pandas.csv": "question_id,predicted_sql\n7.0,SELECT 1\n2.0,NULL\n2.0,SELECT 3\n",
+    "beside the gold.json": [{"id": id, "SQL": "SELECT 0", "predicted_sql": sql} for id, sql in ALL.items()],
+    "as Defog writes.csv": "id,query,generated_query\n7,SELECT 0,SELECT 1\n2,SELECT 0,\n2,SELECT 0,SELECT 3",
+    "typed databases.txt": "SELECT 1\t Zoo\nNO_ANSWER\tFARM \nSELECT 3\tzoo\n",
     "lines.txt": "SELECT 1\nNO_ANSWER\nSELECT 3",
     "an empty line is no answer.txt": "SELECT 1\n\nSELECT 3\n",
     "windows.sql": "\ufeff  SELECT 1\r\n\r\nNO_ANSWER\r\n\r\nSELECT 3\r\n\r\n",
@@ -46,6 +50,12 @@ def test_a_file_by_id_may_cover_a_part(tmp_path, dataset, content):
     assert read_predictions(write(tmp_path / "part.json", content), dataset) == {"7": "SELECT 1"}
 
 
+def test_the_choice_between_two_fields_of_sql_is_said_once(tmp_path, dataset, caplog):
+    read_predictions(write(tmp_path / "a.json", FORMS["beside the gold.json"]), dataset)
+    [message] = caplog.messages
+    assert "'predicted_sql' is scored, and not 'sql'" in message
+
+
 def test_an_entry_with_no_separator_is_named_and_gets_its_questions_database(tmp_path, dataset, caplog):
     path = write(tmp_path / "a.json", {"0": f"SELECT 1{ZOO}", "1": "SELECT 2", "2": f"SELECT 3{ZOO}"})
     assert read_predictions(path, dataset)["2"] == "SELECT 2"
@@ -60,6 +70,7 @@ def test_an_entry_with_no_separator_is_named_and_gets_its_questions_database(tmp
         ("a.txt", "\n\n\n", "no predictions"),
         ("a.json", {"0": f"SELECT 1{FARM}", "1": 0, "2": 0}, "prediction 0 is for the database farm"),
         ("a.json", {"0": "SELECT 1", "1": "SELECT 2"}, "no question has the id '0'"),
+        ("a.json", {"0": "", "1": "", "2": "", "model": "x"}, "no question has the id 'model'"),
         ("a.json", '{"7": "SELECT 1", "7": "SELECT 2"}', "occurs twice"),
         ("a.json", {"7": ["SELECT 1"]}, "not text"),
         ("a.jsonl", [{"id": 7, "sql": "SELECT 1"}] * 2, "line 2: the id '7' has two predictions"),

@@ -5,7 +5,8 @@ import pytest
 from harness.core.errors import InputError
 from harness.core.example import Example, Question
 from harness.core.files import MAX_FILE_BYTES
-from harness.datasets.questions import read_questions, unique_ids
+from harness.datasets.ids import unique_ids
+from harness.datasets.questions import read_questions
 from tests.datasets.files import bird_question, write
 
 CASES = [
@@ -40,6 +41,9 @@ FORMS = {
     "headings.csv": CSV.replace("id,question,ref_sql", "ID, Question , Ref SQL"),
     "empty rows.csv": CSV.replace("\nb,", "\n,,,,\n\nb,") + ",,,,\n",
     "header again.csv": CSV.replace("\nb,", "\nid,question,ref_sql,tags,trap\nb,"),
+    "punctuated headings.csv": CSV.replace("question,ref_sql,tags,trap", "Question *,Ref SQL:,Tags,Trap?"),
+    "a comma after each row.csv": CSV.replace("null\n", "null,\n").replace("able\n", "able,\n"),
+    **{f"{word}.csv": CSV.replace("Why?,", f"Why?,{word}") for word in ("null", "NULL", "None", "NA", "-")},
     "pandas.csv": CSV.replace('"x, y"', "\"['x', 'y']\""),
 }
 
@@ -67,6 +71,9 @@ FAULTS = [
     ("a.json", json.dumps([bird_question(1)])[:-1], 1, "not valid JSON"),
     ("a.json", json.dumps([bird_question(1)]) * 2, 1, "Keep one array"),
     ("a.csv", CSV + "c,Q?,SELECT 1, 2,x,null\n", 5, "double quotes around"),
+    ("a.csv", CSV + "c,Q?,SELECT 1, 2,,\n", 5, "has 6 cells"),
+    ("a.csv", CSV + "c,Q?,N/A,,\n", 5, "'ref_sql' is empty"),
+    ("a.xlsx", b"PK\3\4\xff", None, "Save it as CSV"),
     ("a.csv", CSV + 'c,"Q?,SELECT 1,,\nd,R?,SELECT 2,,\n', 5, "quote is not closed"),
     ("a.csv", CSV + "c,Q?,,,\n", 5, "set the trap"),
     ("a.csv", CSV + "\n" * 1_000_000, None, "1,000,000 entries"),
@@ -81,6 +88,24 @@ def test_a_fault_is_named_with_its_file_and_line(tmp_path, name, content, line, 
     with pytest.raises(InputError, match=cause) as raised:
         read_questions(path)
     assert (raised.value.path, raised.value.line) == (path, line)
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (CSV.replace("tags", "Tag"), "line 2: 'tag' is ignored. Did you mean 'tags'?"),
+        (CSV + "c,Q?,,,join_fanout\n", "line 5: 'ref_sql' is empty, so the case counts as unanswerable"),
+    ],
+)
+def test_a_likely_oversight_is_warned_of_once(tmp_path, caplog, content, warning):
+    read_questions(write(tmp_path / "a.csv", content))
+    [message] = caplog.messages
+    assert warning in message
+
+
+def test_columns_of_ones_own_pass_in_silence(tmp_path, caplog):
+    read_questions(write(tmp_path / "a.csv", CSV.replace("trap\n", "trap,notes,author,question_fr,date\n")))
+    assert caplog.messages == []
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):

@@ -25,6 +25,13 @@ def test_concurrent_builds_give_one_file_built_once(tmp_path, engine):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_seed_pasted_from_a_page_keeps_no_break_spaces_only_in_its_values(tmp_path, engine):
+    pasted = "CREATE TABLE pet (name\xa0TEXT);\nINSERT INTO pet VALUES ('a\xa0b');"
+    with DatabaseAuthority(seed.build(write(tmp_path / "seed.sql", pasted), engine)) as authority:
+        assert authority.execute("SELECT name FROM pet").rows == [("a\xa0b",)]
+
+
 def test_a_sqlite_dump_builds(tmp_path):
     dump = (
         "PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;\nCREATE TABLE sqlite_sequence(name,seq);\n"

@@ -16,11 +16,12 @@ def test_a_spreadsheet_gets_no_formula(text):
 def test_what_is_written_reads_back(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "sheet.csv"
     write_csv(path, ["id", "note"], enumerate(cells))
-    assert [row.text("note") for row in read_csv(path, ["id", "note"])] == [cell.strip() for cell in cells]
+    rows = read_csv(path, [("id",), ("note",)])
+    assert [row.text("note") for row in rows] == [cell.strip() for cell in cells]
 
 
 def test_a_cell_that_is_a_columns_name_is_not_a_repeated_header(tmp_path):
     write_csv(tmp_path / "a.csv", ["question", "tags"], [["Why?", "question"], ["question", "tags"]])
-    assert [row.fields for row in read_csv(tmp_path / "a.csv", ["question"])] == [
+    assert [row.fields for row in read_csv(tmp_path / "a.csv", [("question",)])] == [
         {"question": "Why?", "tags": "question"}
     ]

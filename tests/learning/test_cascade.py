@@ -33,7 +33,7 @@ def test_each_threshold_trades_calls_for_the_models_answers(measure, distilled, 
         for row in (*figures["thresholds"], figures["default"])
     ]
     assert rows == [(0, 3, 1), (0.9, 4, 4), (None, 4, 5), (0.85, 5, 3)]
-    assert [record.text("calls") for record in read_csv(Path(figures["table"]), ["calls"])] == list("112345")
+    assert [row.text("calls") for row in read_csv(Path(figures["table"]), [("calls",)])] == list("112345")
     assert Path(figures["plot"]).read_bytes().startswith(b"\x89PNG")
 
 

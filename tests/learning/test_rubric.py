@@ -68,10 +68,28 @@ def test_changed_questions_are_refused(rubric, tmp_path):
         ("a,c1,,y,,y,y,y", "line 2: operator_correctness is empty"),
         ("b,c1,,y,y,y,y,y", "line 2: .* id 'b'"),
         ("a,c2,,y,y,y,y,y", "line 2: .* run c2"),
-        ("a,c1,ann,y,y,y,y,y\na,c1,bo,y,y,y,y,y\na,c1,ann,y,y,y,y,n", "line 4: .* twice"),
+        ("a,c1,ann,y,y,y,y,y\na,c1,bo,y,y,y,y,y\na,c1,Ann,y,y,y,y,n", "line 4: .* twice"),
         ("a,c1,,,,,,", "no row is filled in"),
     ],
 )
 def test_an_unclear_sheet_is_refused(tmp_path, rows, cause):
     with pytest.raises(InputError, match=cause):
-        read_sheet(write(tmp_path / "sheet.csv", HEADER + rows), "c1", {"a"})
+        read_sheet(write(tmp_path / "sheet.csv", HEADER + rows), "c1", {"a": "Why?"})
+
+
+@pytest.mark.parametrize(("id", "saved"), [("7", "7.0"), ("007", "7"), ("1.10", "1.1"), ("7", "7,00")])
+def test_an_id_that_a_spreadsheet_took_for_a_number_is_found(tmp_path, id, saved):
+    sheet = write(tmp_path / "sheet.csv", f'{HEADER}"{saved}",c1,,y,y,y,y,y')
+    assert [review.id for review in read_sheet(sheet, "c1", {id: "Why?", "2": "How?"})] == [id]
+
+
+def test_an_id_that_became_anothers_is_refused(tmp_path):
+    sheet = write(tmp_path / "sheet.csv", f"question,{HEADER}How?,1.1,c1,,y,y,y,y,y")
+    with pytest.raises(InputError, match=r"line 2: .* not that of the id '1.1'"):
+        read_sheet(sheet, "c1", {"1.1": "Why?", "1.10": "How?"})
+
+
+def test_headings_and_marks_as_people_type_them(tmp_path):
+    sheet = write(tmp_path / "sheet.csv", f"Gold is wrong?,{HEADER}Yes.,a,c1,,✅,✔\ufe0f,❌,Y,0")
+    [review] = read_sheet(sheet, "c1", {"a": "Why?"})
+    assert (review.gold_is_wrong, [*review.marks.values()]) == (True, [True, True, False, True, False])
