@@ -5,8 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 HEAVY = """
@@ -23,26 +24,39 @@ def python(*words, **options):
     return done.stdout
 
 
-def test_the_wheel_holds_everything_and_runs(tmp_path):
-    source, site = tmp_path / "source", tmp_path / "site"
-    shipped = ["harness", "conf", "pyproject.toml", "README.md", "LICENSE"]
-    shutil.copytree(
+@pytest.fixture
+def source(tmp_path):
+    shipped = {"harness", "conf", "pyproject.toml", "README.md", "LICENSE", ".gitignore"}
+    return shutil.copytree(
         ROOT,
-        source,
-        ignore=lambda at, names: set(names) - set(shipped) if Path(at) == ROOT else ["__pycache__"],
+        tmp_path / "source",
+        ignore=lambda at, names: set(names) - shipped if Path(at) == ROOT else ["__pycache__"],
     )
-    files = {
-        path.relative_to(source).as_posix() for name in shipped[:2] for path in (source / name).rglob("*.*")
-    }
+
+
+def installed_run(requirement, source, site, arm):
+    """Install with no dependencies and no network, check that no file is left behind, and run an arm."""
+    ours = {path.relative_to(source) for path in source.glob("harness/**/*.*")}
+    ours |= {"harness" / path.relative_to(source) for path in source.glob("conf/**/*.*")}
+    alone = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--disable-pip-version-check"]
+    python("-m", "pip", "install", *alone, "--target", site, requirement)
+    assert [path for path in ours if not (site / path).is_file()] == []
+    words = ["run", f"arm={arm}", "dataset.limit=6", "tracking.enabled=false", "--json"]
+    return json.loads(python("-m", "harness", *words, cwd=site))
+
+
+def test_the_wheel_holds_everything_and_runs(source, tmp_path):
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert {name.replace("conf/", "harness/conf/", name.startswith("conf/")) for name in files} <= set(
-            wheel.namelist()
-        )
-        wheel.extractall(site)
-    words = ["run", "arm=distilled", "dataset.limit=6", "tracking.enabled=false", "--json"]
-    summary = json.loads(python("-m", "harness", *words, cwd=site))
-    assert summary["n"] == 6 and summary["commit"] is None
+    summary = installed_run(next(tmp_path.glob("*.whl")), source, tmp_path / "site", "distilled")
+    assert (summary["n"], summary["commit"]) == (6, None)
+
+
+def test_an_install_from_a_git_url_runs_and_knows_its_commit(source, tmp_path):
+    git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"], ["rev-parse", "HEAD"]):
+        printed = subprocess.check_output([*git, *words], text=True)
+    summary = installed_run(f"git+{source.as_uri()}", source, tmp_path / "site", "oracle")
+    assert (summary["correct"], summary["commit"]) == (6, printed.strip())
 
 
 def test_score_query_and_compare_import_neither_torch_nor_mlflow(cli, tmp_path):
@@ -57,6 +71,11 @@ def test_score_query_and_compare_import_neither_torch_nor_mlflow(cli, tmp_path):
         assert python("-c", HEAVY, *words)
 
 
-def test_shell_completion():
-    request = {"_SQLHARNESS_COMPLETE": "bash_complete", "COMP_WORDS": "sqlharness re", "COMP_CWORD": "1"}
-    assert python("-m", "harness", env=os.environ | request) == "plain,reproduce\n"
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("re", "plain,reproduce"), ("compare out", "file,out"), ("query --db sh", "file,sh")],
+)
+def test_shell_completion(typed, offered):
+    request = {"COMP_WORDS": f"sqlharness {typed}", "COMP_CWORD": str(len(typed.split()))}
+    environment = os.environ | request | {"_SQLHARNESS_COMPLETE": "bash_complete"}
+    assert python("-m", "harness", env=environment) == f"{offered}\n"

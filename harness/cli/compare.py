@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from harness.cli.options import output_dir_option
+from harness.cli.options import as_file, output_dir_option
 from harness.cli.output import json_option, print_blocks, print_json
 
 
 @click.command()
-@click.argument("names", metavar="RUN...", nargs=-1, required=True)
+@click.argument("names", metavar="RUN...", nargs=-1, required=True, shell_complete=as_file)
 @click.option(
     "--format",
     "form",

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from harness.cli.options import output_dir_option
+from harness.cli.options import as_file, output_dir_option
 from harness.cli.output import json_option, print_blocks, print_json
 
 SHARE = click.FloatRange(0, 1, max_open=True)
@@ -14,7 +14,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("runs", metavar="BASELINE CANDIDATE", nargs=2)
+@click.argument("runs", metavar="BASELINE CANDIDATE", nargs=2, shell_complete=as_file)
 @click.option("--tolerance", type=SHARE, default=0, help="Accuracy that may be lost: 0.02 is two points.")
 @click.option("--trap-tolerance", type=SHARE, default=0, help="The same, for each trap.")
 @click.option("--protect", "protected", metavar="TRAP", multiple=True, help="A trap that may lose no case.")

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
-overrides_argument = click.argument("overrides", nargs=-1)
+as_file = click.Path().shell_complete
+"""For text that is often a path. Without it, a shell that completes our commands stops offering files."""
+
+overrides_argument = click.argument("overrides", nargs=-1, shell_complete=as_file)
 multirun_option = click.option("-m", "--multirun", is_flag=True, help="Sweep every comma-separated list.")
 config_dir_option = click.option(
     "--config-dir",
@@ -29,5 +32,6 @@ db_option = click.option(
     envvar="SQLHARNESS_DB",
     show_envvar=True,
     metavar="DB",
+    shell_complete=as_file,
     help="A SQLite or DuckDB file, or a postgresql:// URL.",
 )

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import click
 
-from harness.cli.options import output_dir_option
+from harness.cli.options import as_file, output_dir_option
 from harness.cli.output import json_option, print_json
 
 
 @click.command()
-@click.argument("run")
+@click.argument("run", shell_complete=as_file)
 @click.option(
     "--to", type=click.Path(file_okay=False, path_type=Path), default="experiments", show_default=True
 )

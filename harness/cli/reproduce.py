@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli.options import config_dir_option, overrides_argument
+from harness.cli.options import as_file, config_dir_option, overrides_argument
 from harness.cli.output import json_option, print_json
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ MOST_NAMED = 20
 
 
 @click.command()
-@click.argument("hash")
+@click.argument("hash", shell_complete=as_file)
 @overrides_argument
-@click.option("--from", "source", type=Path, default="experiments", show_default=True)
+@click.option("--from", "source", type=click.Path(path_type=Path), default="experiments", show_default=True)
 @click.option("--live", is_flag=True, help="Ask the model again, and report the drift.")
 @config_dir_option
 @json_option

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harness.cli.options import output_dir_option
+from harness.cli.options import as_file, output_dir_option
 from harness.cli.output import json_option, note, print_json, print_table
 
 if TYPE_CHECKING:
@@ -21,7 +21,12 @@ if TYPE_CHECKING:
     type=click.Choice(["bird", "spider", "suite"], case_sensitive=False),
     help="Default: the one that the question file's fields suggest.",
 )
-@click.option("--databases", metavar="DIR", help="A folder of databases; for a suite, one file or URL.")
+@click.option(
+    "--databases",
+    metavar="DIR",
+    shell_complete=as_file,
+    help="A folder of databases; for a suite, one file or URL.",
+)
 @click.option("--skip-missing", is_flag=True, help="Leave out examples whose database is absent.")
 @click.option(
     "--engine", type=click.Choice(["sqlite", "duckdb"]), default="sqlite", help="What a seed.sql is built in."

@@ -1,10 +1,11 @@
 """Takes a run's fingerprint."""
 
 import inspect
+import json
 import platform
 import subprocess
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +65,10 @@ def is_prompt(key: str) -> bool:
 
 @cache
 def commit() -> str | None:
-    """The commit of the checkout that this code runs from, with `+` if its source has changed since."""
-    if not (SOURCE.parent / ".git").exists():
-        return None
+    """The commit that this code comes from, with `+` if its source has changed since."""
+    if not (SOURCE.parent / ".git").exists():  # Pip notes the commit when it installs from a git URL.
+        origin = json.loads(distribution("sqlharness").read_text("direct_url.json") or "{}")
+        return origin.get("vcs_info", {}).get("commit_id")
     git = ["git", "-C", str(SOURCE.parent)]
     try:
         head = subprocess.run([*git, "rev-parse", "HEAD"], capture_output=True, text=True, check=True)
