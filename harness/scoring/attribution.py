@@ -15,6 +15,7 @@ from harness.intent.compiler import Uncompilable, compile_graph
 from harness.intent.difference import Difference, differences
 from harness.intent.forms import FORMS
 from harness.intent.lift import Lifted, Unliftable, lift, tables_read
+from harness.scoring.fanout import fan_out
 
 Blame = tuple[FailureStage, str]
 
@@ -70,7 +71,12 @@ class _Case:
 def attribute(trace: Trace, example: Example, schema: Schema) -> Blame:
     """The earliest stage that went wrong, and the evidence. `schema` is the whole one, before linking."""
     case = _Case(trace, example, schema)
-    return next(filter(None, (rule(case) for rule in _RULES)), None) or ("unattributed", _why_unknown(case))
+    stage, evidence = next(filter(None, (rule(case) for rule in _RULES)))
+    if trace.sql and example.gold and trace.verdict.outcome == "mismatch":
+        duplicates = (trace.verdict.reason or "").startswith("duplicates")
+        if join := fan_out(trace.sql, example.gold, schema, duplicates):
+            evidence = f"{join} {evidence}"
+    return stage, evidence
 
 
 def _no_gold(case: _Case) -> Blame | None:
@@ -219,12 +225,14 @@ def _wrong_spelling(case: _Case) -> Blame | None:
     return None
 
 
-def _why_unknown(case: _Case) -> str:
+def _unknown(case: _Case) -> Blame:
     if case.gold is None:
-        return "The gold query cannot be lifted to a graph, so there is nothing to compare with."
-    if case.answer is None:
-        return "The answer's query cannot be lifted to a graph, so it cannot be compared."
-    return "The query means what the gold means; the results may differ by ties, row order or the clock."
+        why = "The gold query cannot be lifted to a graph, so there is nothing to compare with."
+    elif case.answer is None:
+        why = "The answer's query cannot be lifted to a graph, so it cannot be compared."
+    else:
+        why = "The query means what the gold means; the results may differ by ties, row order or the clock."
+    return "unattributed", why
 
 
 _RULES: tuple[Callable[[_Case], Blame | None], ...] = (
@@ -240,4 +248,5 @@ _RULES: tuple[Callable[[_Case], Blame | None], ...] = (
     _no_query,
     _wrong_query,
     _wrong_spelling,
+    _unknown,
 )
