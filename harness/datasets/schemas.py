@@ -13,6 +13,7 @@ from harness.core.files import cache_dir, read_text, write_whole
 from harness.core.hashing import digest
 from harness.core.schema import Descriptions, Schema
 from harness.database.authority import DatabaseAuthority
+from harness.database.dialect import quote
 from harness.datasets.descriptions import describe
 from harness.datasets.layout import Layout
 from harness.datasets.seed import build
@@ -104,8 +105,8 @@ def _decode(path: Path, shape: type[T]) -> T:
 
 
 def _listing_ddl(listing: _Listing) -> str:
-    tables = [_quoted(name) for name in listing.table_names_original]
-    columns = [(table, _quoted(name)) for table, name in listing.column_names_original]
+    tables = [quote(name) for name in listing.table_names_original]
+    columns = [(table, quote(name)) for table, name in listing.column_names_original]
     keys = [column for key in listing.primary_keys for column in (key if isinstance(key, list) else [key])]
     statements = []
     for index, table in enumerate(tables):
@@ -120,10 +121,6 @@ def _listing_ddl(listing: _Listing) -> str:
         ]
         statements.append(f"CREATE TABLE {table} ({', '.join(parts)});")
     return "\n".join(statements)
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _introspect(location: str | Path, descriptions: Descriptions) -> Schema:

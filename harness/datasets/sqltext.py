@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 # An unclosed quote or comment runs to the end, which keeps the scan linear.
-_OPAQUE = re.compile(
+OPAQUE = re.compile(
     r"""(?P<comment> --[^\n]* | /\*.*?(?:\*/|\Z) )
       | (?P<string> (?:'[^']*+(?:'|\Z))++ )
       | "[^"]*+(?:"|\Z) | `[^`]*+(?:`|\Z) | \$\$.*?(?:\$\$|\Z)""",
@@ -19,7 +19,7 @@ def masked(sql: str) -> str:
     >>> masked("SELECT ';' -- ;")
     'SELECT ___     '
     """
-    return _OPAQUE.sub(lambda found: (" " if found["comment"] else "_") * len(found[0]), sql)
+    return OPAQUE.sub(lambda found: (" " if found["comment"] else "_") * len(found[0]), sql)
 
 
 def statement_spans(sql: str) -> Iterator[tuple[int, int]]:
@@ -48,7 +48,7 @@ def one_line(sql: str) -> str:
     >>> one_line("SELECT a -- first\\nFROM t")
     'SELECT a  FROM t'
     """
-    return _LINE_BREAKING.sub(" ", _OPAQUE.sub(_flattened, sql)).strip()
+    return _LINE_BREAKING.sub(" ", OPAQUE.sub(_flattened, sql)).strip()
 
 
 def _flattened(found: re.Match[str]) -> str:

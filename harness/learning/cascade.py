@@ -56,7 +56,6 @@ class MeasureCascade:
 
         name = f"{distilled.summary.config_hash[:8]}-{fallback.summary.config_hash[:8]}"
         table, plot = (session.output_dir / "cascade" / f"{name}.{kind}" for kind in ("csv", "png"))
-        table.parent.mkdir(parents=True, exist_ok=True)
         write_csv(table, [column.name for column in fields(Point)], map(astuple, curve))
         _plot(curve, default, len(pairs), plot)
         return {

@@ -1,6 +1,5 @@
 """`measure linking`: how often the linked tables hold all that the gold reads."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from harness.datasets.dataset import Dataset
 from harness.datasets.source import DatasetSource
 from harness.intent.lift import tables_read
 from harness.learning.merged import Naming, merged_database, merged_name
+from harness.runs.blocking import wait_for
 from harness.runs.session import Session
 from harness.scoring.statistics import wilson
 from harness.stages.job import Job
@@ -51,7 +51,7 @@ class MeasureLinking:
                     results.append(_Linked(needed, {table.lower() for table in shown.names}, job.latency_ms))
             return results
 
-        results = asyncio.run(link_all())
+        results = wait_for(link_all())
         if not results:
             raise InputError("No gold query reads a table of its database. Check dataset.databases.")
         complete = sum(result.needed <= result.shown for result in results)

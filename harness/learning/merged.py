@@ -11,6 +11,7 @@ from typing import Literal
 
 from harness.core.files import cache_dir
 from harness.core.hashing import digest, file_digest
+from harness.database.dialect import quote
 
 Naming = Literal["prefixed", "numbered"]
 ROWS = 500
@@ -74,4 +75,4 @@ def _definition(merged: sqlite3.Connection, database: str, table: str, naming: N
 
 
 def _quoted(*names: str) -> str:
-    return ", ".join('"{}"'.format(name.replace('"', '""')) for name in names)
+    return ", ".join(map(quote, names))

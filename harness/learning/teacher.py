@@ -13,7 +13,7 @@ from harness.core.errors import InputError
 from harness.core.files import write_whole
 from harness.datasets.dataset import Dataset
 from harness.datasets.layout import write_pointer
-from harness.datasets.questions import WEIGHT_FIELD
+from harness.datasets.questions import SUITE_FILES, WEIGHT_FIELD
 from harness.datasets.training import copies_of_dev
 from harness.learning.teacher_sampling import Sampled, Teacher, tally
 from harness.runs.session import Session
@@ -30,7 +30,7 @@ class TrainTeacher(Teacher):
 
     def __call__(self, session: Session) -> Mapping[str, object]:
         folder = self.out or session.output_dir / "teacher"
-        if any((folder / name).exists() for name in ("cases.jsonl", "cases.csv", "seed.sql")):
+        if any((folder / name).exists() for name in (*SUITE_FILES, "seed.sql")):
             raise InputError("this folder holds a suite. Give the pairs their own with out=FOLDER.", folder)
         dataset = _without_dev(self.dataset.load(need_gold=False))
         sampled = self.draw(dataset, session)

@@ -6,20 +6,14 @@ from dataclasses import replace
 
 from harness.core.result import Result, Row
 from harness.core.trace import Verdict
-from harness.scoring.metric import match, mismatch
+from harness.scoring.metric import Metric, match, mismatch
 from harness.scoring.queries import QueryRunner
 
 
-class BirdMetric:
+class BirdMetric(Metric):
     """Equal sets of rows: row order and duplicates do not count, column order and every digit do."""
 
-    text_errors = "backslashreplace"
-
-    def gold_sql(self, sql: str) -> str:
-        return sql
-
-    def answer_sql(self, sql: str) -> str:
-        return sql
+    uses_test_suite = False
 
     def compare(self, gold: Result, answer: Result, runner: QueryRunner) -> Verdict:
         if gold.rows == answer.rows:
@@ -30,6 +24,9 @@ class BirdMetric:
             return replace(match(gold), soft_f1=score, multiset_correct=wanted.items() == given.items())
         verdict = mismatch(gold.rows, answer.rows, swaps_allowed=False)
         return replace(verdict, soft_f1=score, multiset_correct=False)
+
+    def uncompared(self, verdict: Verdict) -> Verdict:
+        return replace(verdict, soft_f1=0.0, multiset_correct=False)
 
 
 def soft_f1(gold: Sequence[Row], answer: Sequence[Row]) -> float:

@@ -14,7 +14,6 @@ from harness.core.trace import Verdict
 from harness.database.authority import DatabaseAuthority
 from harness.database.settings import Limits, Policy
 from harness.datasets.dataset import Dataset
-from harness.scoring.bird import BirdMetric
 from harness.scoring.flags import Flag
 from harness.scoring.metric import Metric
 from harness.scoring.queries import GoldCache, QueryRunner, is_whole
@@ -89,10 +88,10 @@ class Judge:
         return audit(self, examples)
 
     def _runners(self, database: str) -> list[QueryRunner]:
-        """The database itself and then, but for BIRD's metric, the rest of its test suite."""
+        """The database itself and then the rest of its test suite."""
         source, rules = self.dataset.databases[database], self.rules
         authorities = [self.dataset.authority(database)]
-        if not isinstance(rules.metric, BirdMetric):
+        if rules.metric.uses_test_suite:
             others = [path for path in source.variants if path != source.location]
             authorities += [DatabaseAuthority(path, policy=Policy(quoted_strings=True)) for path in others]
         return [
@@ -187,17 +186,15 @@ class Judge:
             verdict = Verdict(False, "error", f"the query {how} ({answer.code})")
         else:
             verdict = Verdict(False, "no_answer", "no query was given")
-        return self._zero(verdict)
+        return self.rules.metric.uncompared(verdict)
 
     def _gold_failed(self, gold: Result) -> Verdict:
         if gold.status == "timeout":
-            return self._zero(Verdict(False, "gold_timeout", "the gold query passed scorer.gold_timeout_s"))
-        cause = "its result is larger than scorer.max_result_mb" if gold.truncated else gold.code
-        return self._zero(Verdict(False, "gold_error", f"the gold query failed ({cause})"))
-
-    def _zero(self, verdict: Verdict) -> Verdict:
-        is_bird = isinstance(self.rules.metric, BirdMetric)
-        return replace(verdict, soft_f1=0.0, multiset_correct=False) if is_bird else verdict
+            verdict = Verdict(False, "gold_timeout", "the gold query passed scorer.gold_timeout_s")
+        else:
+            cause = "its result is larger than scorer.max_result_mb" if gold.truncated else gold.code
+            verdict = Verdict(False, "gold_error", f"the gold query failed ({cause})")
+        return self.rules.metric.uncompared(verdict)
 
 
 def _unanswerable(answer: Answer) -> Verdict:

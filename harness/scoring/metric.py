@@ -1,9 +1,10 @@
 """What a metric is, and the verdicts that all of them give."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from itertools import islice
-from typing import Protocol
+from typing import ClassVar
 
 from harness.core.result import Result, Row
 from harness.core.trace import Verdict
@@ -16,19 +17,28 @@ SHOWN_ROWS = 5
 SHOWN_CHARACTERS = 500
 
 
-class Metric(Protocol):
-    @property
-    def text_errors(self) -> str:
-        """The codec error handler for text cells that are not UTF-8."""
+class Metric(ABC):
+    """By default, both queries run as they are written, on every file of a test suite."""
+
+    text_errors: ClassVar[str] = "backslashreplace"
+    """The codec error handler for text cells that are not UTF-8."""
+    uses_test_suite: ClassVar[bool] = True
 
     def gold_sql(self, sql: str) -> str:
         """The text that is run for a gold query."""
+        return sql
 
     def answer_sql(self, sql: str) -> str:
         """The text that is run for an answer."""
+        return sql
 
+    @abstractmethod
     def compare(self, gold: Result, answer: Result, runner: QueryRunner) -> Verdict:
         """Judge two whole results."""
+
+    def uncompared(self, verdict: Verdict) -> Verdict:
+        """Complete the verdict where the gold or the answer gave no result."""
+        return verdict
 
 
 def match(gold: Result) -> Verdict:

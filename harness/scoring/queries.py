@@ -1,9 +1,10 @@
 """Runs gold queries and answers as a metric does: unguarded and uncapped in rows, each text once."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
 
 from harness.core.errors import DatabaseUnavailable
 from harness.core.result import Result
@@ -26,27 +27,22 @@ class GoldCache:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._entries: OrderedDict[tuple[str, str], tuple[Result, int]] = OrderedDict()
-        self._bytes = 0
+        self._results: LRUCache[tuple[str, str], Result] = LRUCache(CACHE_BYTES, _rough_bytes)
 
     def get(self, key: tuple[str, str]) -> Result | None:
         with self._lock:
-            if key not in self._entries:
-                return None
-            self._entries.move_to_end(key)
-            return self._entries[key][0]
+            return self._results.get(key)
 
     def put(self, key: tuple[str, str], result: Result) -> None:
-        sample = result.rows[:: len(result.rows) // 16 + 1]
-        per_row = 60 + 40 * len(result.columns) + len(repr(sample)) // max(len(sample), 1)
-        size = 600 + len(key[1]) + per_row * len(result.rows)
-        with self._lock:
-            if key in self._entries or size > CACHE_BYTES // 4:
-                return
-            self._entries[key] = result, size
-            self._bytes += size
-            while self._bytes > CACHE_BYTES:
-                self._bytes -= self._entries.popitem(last=False)[1][1]
+        if _rough_bytes(result) <= CACHE_BYTES // 4:
+            with self._lock:
+                self._results[key] = result
+
+
+def _rough_bytes(result: Result) -> int:
+    sample = result.rows[:: len(result.rows) // 16 + 1]
+    per_row = 60 + 40 * len(result.columns) + len(repr(sample)) // max(len(sample), 1)
+    return 600 + len(result.sql or "") + per_row * len(result.rows)
 
 
 @dataclass(frozen=True)

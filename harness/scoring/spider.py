@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from harness.core.result import Result, Row
 from harness.core.trace import Verdict
 from harness.scoring.columns import rows_fit
-from harness.scoring.metric import match, mismatch
+from harness.scoring.metric import Metric, match, mismatch
 from harness.scoring.queries import QueryRunner
 
 # Text is split as the evaluator's lexer splits it, not as SQLite does: a backslash escapes a quote.
@@ -25,7 +25,7 @@ _THIS_YEAR = re.compile(r"YEAR\s*\(\s*CURDATE\s*\(\s*\)\s*\)\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class SpiderMetric:
+class SpiderMetric(Metric):
     """Equal multisets of rows under one column permutation, in order if the gold says `ORDER BY`."""
 
     replace_value: bool = False

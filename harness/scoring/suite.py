@@ -6,7 +6,7 @@ from harness.core.result import Result, Row
 from harness.core.trace import Verdict
 from harness.scoring.clauses import Clauses, outer_clauses
 from harness.scoring.columns import rows_fit
-from harness.scoring.metric import match, mismatch
+from harness.scoring.metric import Metric, match, mismatch
 from harness.scoring.queries import QueryRunner, is_whole
 from harness.scoring.ties import rank, tie_probes
 from harness.scoring.values import Tolerance, plain_rows, snap
@@ -16,17 +16,10 @@ TIED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class SuiteMetric:
+class SuiteMetric(Metric):
     """Equal multisets under one column permutation, in the gold's order if it has one, ties in any order."""
 
     tolerance: Tolerance
-    text_errors = "backslashreplace"
-
-    def gold_sql(self, sql: str) -> str:
-        return sql
-
-    def answer_sql(self, sql: str) -> str:
-        return sql
 
     def compare(self, gold: Result, answer: Result, runner: QueryRunner) -> Verdict:
         if not gold.rows and len(gold.columns) != len(answer.columns):

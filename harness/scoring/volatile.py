@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-_QUOTED = re.compile(r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`""", re.DOTALL)
+from harness.datasets.sqltext import OPAQUE
+
 _CLOCK = re.compile(
     r"""
       (?<![\w.]) (?: current_(?:date|time|timestamp) | localtime(?:stamp)? ) \b
@@ -19,7 +20,7 @@ _RANDOM = re.compile(r"\b(?:random\w*|gen_random_uuid|uuid(?:v\d)?)\s*\(|\b(?:ta
 
 def _code(sql: str) -> str:
     """The query without its comments and quoted text, but for the word `now`."""
-    return _QUOTED.sub(lambda m: "'now'" if m[0][1:-1] == "now" else "''" * (m[0][0] == "'"), sql.lower())
+    return OPAQUE.sub(lambda m: "'now'" if m[0][1:-1] == "now" else "''" * (m[0][0] == "'"), sql.lower())
 
 
 def reads_clock(sql: str) -> bool:

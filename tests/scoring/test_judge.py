@@ -40,6 +40,11 @@ def test_bird_is_exact_and_names_column_order(pets):
     assert (swapped.correct, swapped.reason.partition(":")[0], swapped.soft_f1) == (False, "column order", 1)
 
 
+def test_duckdb_adds_floats_on_one_thread(duck_pets):
+    (runner,) = open_judge(duck_pets, "bird").runners("pets")
+    assert runner.run(["SELECT current_setting('threads')"])[0].rows == [(1,)]
+
+
 def test_bird_passes_duplicates_and_says_so(pets):
     found = verdict(pets, "bird", "SELECT DISTINCT kg FROM pet", "SELECT kg FROM pet")
     assert (found.correct, found.multiset_correct) == (True, False)
