@@ -14,8 +14,9 @@ from harness.database.authority import DatabaseAuthority
 from harness.datasets.text import MAX_FIELD_CHARACTERS
 from harness.models.gateway import Gateway
 from harness.runs.blocking import wait_for
-from harness.runs.compose import CONF, Composer, key_of
+from harness.runs.compose import Composer, key_of
 from harness.runs.config import Config, read_config
+from harness.runs.own_folder import CONF
 from harness.stages.job import Job
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from inspect import iscoroutinefunction
 from pathlib import Path
 from pkgutil import resolve_name
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -44,7 +44,12 @@ def build(node: Any, kind: Any = object, key: str = "") -> Any:
     record = next((member for member in members if is_dataclass(member)), None)
     if record and isinstance(node, Mapping):
         return _construct(record, node, key)
-    if node is not None and any(getattr(member, "_is_protocol", False) for member in members):
+    if node is None and NoneType in members:
+        return None
+    if record and set(members) <= {record, NoneType}:
+        options = ", ".join(option.name for option in fields(record) if option.init)
+        raise InputError(redact(f"{key} cannot be {node!r:.200}. Set its options: {options}."))
+    if any(getattr(member, "_is_protocol", False) for member in members):
         raise InputError(f"{key} names no component. Give its config a {TARGET}.")
     return _validate(node, kind, key)
 
@@ -89,6 +94,8 @@ def check_keys(node: Mapping[str, Any], known: list[str], key: str = "") -> None
     for name in node:
         if name not in known and name != TARGET:
             hint = did_you_mean(str(name), known) or f" It takes: {', '.join(known) or 'no options'}."
+            if "." in str(name):
+                hint = " In YAML, put each part on a line of its own, indented under the one before."
             raise UnknownKey(f"Unknown key {_join(key, name)!r}.{hint}", _join(key, name))
 
 
@@ -125,8 +132,6 @@ def _is_awaited(cls: Any) -> bool:
 
 def _validate(node: Any, kind: Any, key: str) -> Any:
     node = [_located(item) for item in node] if isinstance(node, list) else _located(node)
-    if node is None and type(None) in get_args(kind):
-        return None
     try:
         value = _adapter(kind).validate_python(node)
     except ValidationError as error:

@@ -1,8 +1,7 @@
 """Hydra's edge: overrides in, plain configs out. Nothing below this module sees Hydra."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,11 +26,9 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from harness.core.errors import InputError, did_you_mean
 from harness.core.secrets import redact
-from harness.runs.own_folder import use_folder
+from harness.runs.own_folder import CONF, how_to_pick, use_folder
 
 T = TypeVar("T")
-
-CONF = Path(str(files("harness.conf")))
 
 
 class Composer:
@@ -42,7 +39,7 @@ class Composer:
         setup_globals()
         search_path = create_config_search_path(f"file://{CONF}")
         if config_dir:
-            search_path.append("user", use_folder(config_dir, CONF), SearchPathQuery(provider="main"))
+            search_path.append("user", use_folder(config_dir), SearchPathQuery(provider="main"))
         self._name, self._loader = config_name, ConfigLoaderImpl(search_path)
         self._groups = self._loader.get_group_options("", ObjectType.GROUP)
         self._parser = OverridesParser.create(self._loader)
@@ -70,9 +67,12 @@ class Composer:
             composed = self._load(overrides, RunMode.RUN)
             OmegaConf.set_struct(composed, False)
             hydra = composed.pop("hydra")
-            if arm := hydra.runtime.choices.get("arm"):
-                composed.setdefault("arm", arm)
-            return cast(dict[str, Any], OmegaConf.to_container(composed, resolve=True, throw_on_missing=True))
+            chosen = dict(hydra.runtime.choices)
+            plain = cast(
+                dict[str, Any], OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+            )
+        self._check_picks(plain, chosen)
+        return {"arm": chosen["arm"]} | plain if chosen.get("arm") else plain
 
     def launch(self, jobs: Sequence[Sequence[str]], task: Callable[[int], T]) -> list[T]:
         """Call `task` with each job's number, through the launcher that the overrides choose."""
@@ -89,6 +89,18 @@ class Composer:
         """The key and value of one plain override."""
         override = self._parse(self.expand([text])[0][0], multirun=False)
         return override.key_or_group, override.value()
+
+    def _check_picks(self, plain: Mapping[str, Any], chosen: Mapping[str, str]) -> None:
+        """In a file, `arm: full` only renames the arm in force, which would then be reported as `full`."""
+        for group, choice in chosen.items():
+            value = plain.get(group)
+            if not isinstance(value, str) or (
+                group == "arm" and value not in {*self.choices(group)} - {choice}
+            ):
+                continue
+            raise InputError(
+                redact(f"A config sets {group} to {value!r}, which picks nothing. {how_to_pick(group)}")
+            )
 
     def _load(self, overrides: Sequence[str], mode: RunMode) -> DictConfig:
         spelt = [self._spelt(text) for text in overrides]

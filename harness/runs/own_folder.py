@@ -1,6 +1,7 @@
 """A user's own folder of configs and components, as people really save it."""
 
 import sys
+from importlib.resources import files
 from io import StringIO
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from harness.core.errors import InputError
 from harness.core.files import read_text
 from harness.core.secrets import redact
 
+CONF = Path(str(files("harness.conf")))
 TOP_LEVEL_GROUPS = ("arm", "experiment")
 """Their files set keys of the whole config, so they need no `# @package _global_` to say so."""
 
@@ -28,12 +30,24 @@ class OwnConfigs(FileConfigSource):
 
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
-        header = self._get_header_dict(read_text(path))
+        config, header = read_yaml(path), self._get_header_dict(read_text(path))
         if config_path.partition("/")[0] in TOP_LEVEL_GROUPS:
             header["package"] = header["package"] or "_global_"
-        return ConfigResult(
-            provider=self.provider, path=self.full_path(), config=read_yaml(path), header=header
-        )
+            _check_defaults(config, path)
+        return ConfigResult(provider=self.provider, path=self.full_path(), config=config, header=header)
+
+
+def how_to_pick(group: str) -> str:
+    return f"Under `defaults:`, write `- override /{group}: NAME`."
+
+
+def _check_defaults(config: DictConfig, path: Path) -> None:
+    """Hydra looks for `retriever` inside `arm/`, and its advice on `/retriever` leads to that mistake."""
+    for entry in config.defaults if OmegaConf.is_list(config.get("defaults")) else ():
+        for key in map(str, entry) if isinstance(entry, DictConfig) else ():
+            group = key.removeprefix("override ").removeprefix("/")
+            if key != f"override /{group}" and (CONF / group).is_dir():
+                raise InputError(f"`{key}` picks nothing. {how_to_pick(group)}", path)
 
 
 def read_yaml(path: Path) -> DictConfig:
@@ -50,16 +64,16 @@ def read_yaml(path: Path) -> DictConfig:
     return config
 
 
-def use_folder(folder: Path, built_in: Path) -> str:
+def use_folder(folder: Path) -> str:
     """Make its components importable, and give its place on Hydra's search path.
 
     Refuses a config that would silently go unread.
     """
-    for ours in built_in.rglob("*.yaml"):
-        if (hidden := folder / ours.relative_to(built_in)).exists():
+    for ours in CONF.rglob("*.yaml"):
+        if (hidden := folder / ours.relative_to(CONF)).exists():
             raise InputError("a built-in config has this name. Rename yours.", hidden)
-    for path in folder.glob("*/*.yml"):
-        if (built_in / path.parent.name).is_dir():
+    for path in folder.glob("*/*"):
+        if path.suffix in (".yml", ".YML", ".YAML") and (CONF / path.parent.name).is_dir():
             raise InputError("only files that end in .yaml are read. Rename it.", path)
     if str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))

@@ -17,7 +17,7 @@ from harness.models.gateway import Gateway
 from harness.models.protocol import Model, request_key
 from harness.runs.blocking import wait_for
 from harness.runs.build import PACKAGED, TARGET
-from harness.runs.compose import CONF, Composer
+from harness.runs.compose import Composer
 from harness.runs.config import PIPELINE_KEYS, Config, read_config
 from harness.runs.examiner import Examiner
 from harness.runs.executor import Task
@@ -103,7 +103,7 @@ def _config(published: Run, overrides: Sequence[str], config_dir: Path | None) -
     """Built without Hydra or OmegaConf, which would expand what the file holds."""
     path = published.folder / CONFIG
     if config_dir:
-        use_folder(config_dir, CONF)
+        use_folder(config_dir)
     check_config(published.config, path, config_dir)
     if extra := published.config.keys() - PUBLISHED_KEYS:
         raise InputError(

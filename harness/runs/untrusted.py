@@ -9,8 +9,7 @@ from omegaconf import OmegaConf
 
 from harness.core.errors import InputError
 from harness.runs.build import TARGET, locate
-from harness.runs.compose import CONF
-from harness.runs.own_folder import read_yaml
+from harness.runs.own_folder import CONF, read_yaml
 
 DATA_KEYS = ("dataset.path", "dataset.databases", "dataset.skip_missing", "dataset.name")
 """Operational keys that a published config keeps. What they lead to is checked by its hash."""

@@ -41,7 +41,35 @@ def test_an_arm_is_read_however_it_was_saved(mine, header, encoding):
     assert (config.arm, config.repeats, type(config.pipeline.retriever).__name__) == ("mine", 2, "Nothing")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("arm: full", "`- override /arm: NAME`"),
+        ("model: openai", "`- override /model: NAME`"),
+        ("cascade: distilled", "`- override /cascade: NAME`"),
+        ("defaults: [arm: full]", "kept.yaml: `arm` picks nothing"),
+        ("defaults: [/arm: full]", "kept.yaml: `/arm` picks nothing"),
+        ("defaults: [override retriever: lexical]", "`- override /retriever: NAME`"),
+        ("dataset.limit: 5", "indented under"),
+        ("model:", "assembler.model names no component"),
+        ("cascade: true", "cascade cannot be True"),
+        ("tracking: false", "Set its options: enabled"),
+    ],
+)
+def test_an_experiment_written_like_a_command_line_is_told_how(mine, text, message):
+    (mine / "experiment").mkdir()
+    (mine / "experiment/kept.yaml").write_text(text)
+    with pytest.raises(harness.HarnessError, match=re.escape(message)):
+        sweep(["experiment=kept"], config_dir=mine).configs()
+
+
+def test_a_file_may_give_its_arm_a_new_name(mine):
+    (mine / "arm/mine.yaml").write_text(ARM + "arm: second try\n")
+    assert sweep(["arm=mine"], config_dir=mine).configs()[0][1].arm == "second try"
+
+
 MISTAKES = [
+    ("retriever/other.YAML", "", "other.YAML: only files that end in .yaml"),
     ("retriever/nothing.yaml", "k: 1\n\tj: 2\n", "nothing.yaml, line 2: this is not valid YAML"),
     ("retriever/nothing.yaml", "k: 1\nk: 2\n", "duplicate key k"),
     ("retriever/nothing.yaml", "k: 1\n# été\n", "nothing.yaml, line 2: this is not UTF-8"),
