@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.core.graph import Edge, Graph, Node, Span
-from harness.core.trace import Intent, Verdict
+from harness.core.trace import FirstTry, Intent, Verdict
 from harness.reports.inspector import render
 from tests.reports.browser import PATH, chromium
 from tests.reports.stored import MARKUP, RICH, call, store, trace, traces
@@ -65,6 +65,13 @@ def test_an_example_shows_all_that_happened(show):
         assert abs(a["x"] - b["x"]) >= min(a["width"], b["width"]) or abs(a["y"] - b["y"]) >= a["height"]
     page.locator(".graph g").nth(2).focus()
     assert page.locator("mark.lit, .piece.lit > b").all_inner_texts() == ["heaviest", "highest"]
+
+
+def test_an_escalated_example_shows_the_first_try(show):
+    first = FirstTry(None, (), (), "SELECT 'a guess'", "not_confident", "Its confidence is 0.2.")
+    page = show([replace(RICH, escalated=True, first_try=first)])
+    for text in ("SELECT 'a guess'", "Its confidence is 0.2.", "Passed on: not confident"):
+        expect(page.locator("main")).to_contain_text(text)
 
 
 def test_filters_and_movement_by_keyboard_alone(show):

@@ -59,6 +59,10 @@ function attemptsOf(trace) {
   return attempts.length && stack(attempts, trace.stop_reason && faint(`Stopped: ${words(trace.stop_reason)}`));
 }
 
+function firstTryOf({ first_try: first }) {
+  return first && stack(first.sql && sqlBlock(first.sql), html("p", {}, first.reason), faint(`Passed on: ${words(first.stop_reason)}`));
+}
+
 function intentOf({ intent }, side) {
   if (!intent) return null;
   const facts = [
@@ -134,6 +138,7 @@ const tablesOf = ({ tables }) => tables.length && html("div", { class: "chips" }
 // Title, drawing function, and whether it takes the full width when one run is open.
 const SECTIONS = [
   ["Result difference", differenceOf, true],
+  ["First try", firstTryOf, true],
   ["Intent", intentOf, false],
   ["Retrieved fragments", fragmentsOf, false],
   ["Attempts", attemptsOf, false],
