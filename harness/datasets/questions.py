@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 from harness.core.errors import InputError, did_you_mean
 from harness.core.example import Example, Question
@@ -56,7 +57,8 @@ def read_questions(path: Path, metric: Metric | None = None, need_gold: bool = T
         for record, id in zip(records, unique_ids(written), strict=True)
     )
     if metric == "suite":
-        _warn_of_misspellings(records)
+        _warn_of_misspelt_fields(records)
+        _warn_of_split_traps(records)
     repeated = tuple(id for id, count in Counter(written).items() if count > 1)
     weights = {e.id: _weight(r) for e, r in zip(examples, records, strict=True) if WEIGHT_FIELD in r.fields}
     return QuestionFile(path, metric, examples, repeated, weights)
@@ -83,13 +85,25 @@ def _metric_of(record: Record) -> Metric:
     return "spider" if "query" in record.fields else "bird"
 
 
-def _warn_of_misspellings(records: list[Record]) -> None:
+def _warn_of_misspelt_fields(records: list[Record]) -> None:
     """Fields of the user's own are allowed, so a misspelt optional one would pass in silence."""
     first_uses = {name: record for record in reversed(records) for name in record.fields}
     for name, record in first_uses.items():
         absent = (known for known in _OPTIONAL_FIELDS if known not in record.fields)
         if name not in _OPTIONAL_FIELDS and (close := get_close_matches(name, absent, n=1, cutoff=0.75)):
             _log.warning("%s", record.error(f"{name!r} is ignored. Did you mean {close[0]!r}?"))
+
+
+def _warn_of_split_traps(records: list[Record]) -> None:
+    """A case under a second spelling would escape `gate --protect`."""
+    first_spellings: dict[str, str] = {}
+    for record in records:
+        trap = record.text("trap").lower()
+        first = first_spellings.setdefault(re.sub(r"[\W_]", "", normalize("NFKC", trap)), trap)
+        if first != trap:
+            _log.warning(
+                "%s", record.error(f"the trap {trap!r} counts apart from {first!r}. Spell them alike.")
+            )
 
 
 def _example(record: Record, id: str, metric: Metric, need_gold: bool) -> Example:
