@@ -5,6 +5,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from harness.core.reply import Reply, Request, Usage
 from harness.models import batch_api
 from harness.models.batch_job import Job, open_jobs
 from harness.models.cache import Entry, ReplyCache
-from harness.models.connection import failure
+from harness.models.failures import failure
 from harness.models.hosted import HostedModel
 from harness.models.line import Line
 from harness.models.prices import BATCH_RATE, price, worst_price
@@ -41,6 +42,10 @@ class _Result(msgspec.Struct):
     error: Any = None
 
 
+class _QueueFull(ModelOutage):
+    """The account may have only so many tokens waiting in batches, and does not say how many beforehand."""
+
+
 @dataclass(frozen=True)
 class Batches:
     folder: Path
@@ -50,6 +55,21 @@ class Batches:
     notify: Callable[[str], None]
 
     async def settle(self, pending: Pending) -> bool:
+        """Whether replies came. The requests that did not fit the account's queue wait for the next round."""
+        while len(pending) > 1:
+            try:
+                return await self._round(pending)
+            except _QueueFull:
+                if self._answered(pending):
+                    return True
+                pending = dict(islice(pending.items(), len(pending) // 2))
+                self.notify(f"The batch is over the account's queue limit. Sending {len(pending)} requests.")
+        return await self._round(pending)
+
+    def _answered(self, pending: Pending) -> bool:
+        return any(self.cache.get(key) for key in pending)
+
+    async def _round(self, pending: Pending) -> bool:
         self.folder.mkdir(exist_ok=True)
         async with AsyncFileLock(self.folder / "jobs.lock"):
             jobs = self._jobs_for(pending)
@@ -59,7 +79,7 @@ class Batches:
         for outcome in await asyncio.gather(*finishing, return_exceptions=True):
             if isinstance(outcome, BaseException):
                 raise outcome
-        answered = any(self.cache.get(key) for key in pending)
+        answered = self._answered(pending)
         if not answered and not any(job.is_open for job, _ in jobs):
             raise ModelOutage("The batch ended with no replies. Run the same command to send it again.")
         return answered
@@ -117,6 +137,8 @@ class Batches:
             self._close(job, line, _results(job))
         if batch["status"] == "failed":
             said = msgspec.json.encode(batch.get("errors")).decode()[:600]
+            if "token_limit_exceeded" in said:
+                raise _QueueFull(f"The account's batch queue is full: {said}. Run the same command later.")
             raise ModelUnavailable(f"The batch {batch['id']} failed: {said}. Fix that, and run again.")
 
     async def _carry(self, job: Job, line: Line) -> None:

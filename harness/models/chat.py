@@ -9,6 +9,8 @@ from harness.core.reply import Reply, Request
 from harness.models.hosted import HostedModel, read_usage
 from harness.models.protocol import ReplyLost
 
+_GAVE_UP = ("error", "abort", "aborted", "insufficient_system_resource")
+
 
 @dataclass(frozen=True)
 class ChatModel(HostedModel):
@@ -44,8 +46,10 @@ class ChatModel(HostedModel):
         text = message.get("content") or ""
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part.get("type") == "text")
-        if reason in ("error", "abort"):
+        if reason in _GAVE_UP:
             raise ReplyLost("the server gave up in the middle of the reply")
         if message.get("refusal") or reason == "content_filter":
             return Reply(message.get("refusal") or "A content filter stopped the reply.", "refused", usage)
+        if not (text or reason):  # How a router passes on a provider that did not answer.
+            raise ReplyLost("the reply has no text and no finish reason")
         return Reply(text, "truncated" if reason == "length" else "complete", usage)

@@ -16,8 +16,9 @@ from typing import Any
 from harness.core.errors import ModelOutage, ModelUnavailable
 from harness.core.reply import Reply, Request, Usage
 from harness.models import codex_home
-from harness.models.connection import failure, public_address
-from harness.models.protocol import Prices, ReplyLost, TransientError, Unreachable
+from harness.models.connection import public_address
+from harness.models.failures import failure, rejects_the_prompt
+from harness.models.protocol import Prices, PromptRejected, ReplyLost, TransientError, Unreachable
 
 _HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
 
@@ -82,14 +83,14 @@ def read_events(lines: str, log: str = "") -> Reply:
         with suppress(ValueError):
             events.append(json.loads(line))
     if not events:
-        said = log.strip().rpartition("\n")[2]
+        said = codex_home.complaint(log)
         raise ModelUnavailable(
             f"Codex did not start: {said}. Check the model's settings and Codex's version."
         )
     ends = {event["type"]: event for event in events}
     if "turn.completed" not in ends:
         error = ends.get("turn.failed", {}).get("error") or ends.get("error", {})
-        raise _failure(error.get("message", "Codex ended in the middle of its turn"))
+        return _unfinished(error.get("message") or f"Codex stopped early: {codex_home.complaint(log)}")
     usage = _usage(ends["turn.completed"].get("usage"))
     items = [event["item"] for event in events if "item" in event]
     if tools := sorted({item["type"] for item in items if item["type"] not in _HARMLESS_ITEMS}):
@@ -109,11 +110,18 @@ def _prompt(request: Request) -> str:
 
 
 def _usage(counts: dict[str, Any] | None) -> Usage | None:
-    if not counts:
+    if not (counts and counts.get("input_tokens")):  # Codex reports zeros for counts that it was not given.
         return None
     parts = ("input", "output", "cached_input", "cache_write_input", "reasoning_output")
     inputs, outputs, cached, written, reasoning = (counts.get(f"{part}_tokens", 0) for part in parts)
     return Usage(inputs, outputs, cached, written, reasoning, "codex")
+
+
+def _unfinished(message: str) -> Reply:
+    """To Codex a reply that was cut short or filtered is a failure, of which it keeps no text or counts."""
+    if incomplete := re.search(r"Incomplete response returned, reason: (\w+)", message):
+        return Reply(message, "refused") if incomplete[1] == "content_filter" else Reply("", "truncated")
+    raise _failure(message)
 
 
 def _failure(message: str) -> Exception:
@@ -125,8 +133,10 @@ def _failure(message: str) -> Exception:
         return ModelUnavailable(f"Codex is not signed in. Run `CODEX_HOME={home} codex login`.")
     if re.search(r"usage limit|quota exceeded", message, re.I):
         return ModelOutage(f"Codex says: {message} Run the same command later to go on.")
-    if "context window" in message:
-        return failure(400, f"context_length_exceeded: {message}")
+    if rejects_the_prompt(message) or "input_too_large" in message:
+        return PromptRejected(f"Codex rejected this prompt ({message[:600]}).")
+    if message.startswith("rate limit exceeded"):
+        status = 429
     if status:
         return failure(status, message)
     return Unreachable(message) if "error sending request" in message else TransientError(message)

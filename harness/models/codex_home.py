@@ -68,6 +68,12 @@ def command(folder: Path, settings: tuple[tuple[str, str | int], ...]) -> list[s
     ]
 
 
+def complaint(log: str) -> str:
+    """Why Codex stopped. In its log, warnings come before that line, and a backtrace may follow."""
+    lines = log.strip().split("\n")
+    return next((line for line in lines if line.startswith("Error:")), lines[-1])
+
+
 def _enabled_features(program: str) -> list[str]:
     """All of them are turned off: each release adds tools, and rejects the names of those that it dropped."""
     rows = [line.split() for line in _output(program, "features", "list").splitlines()]
@@ -84,6 +90,6 @@ def _catalog_without_tools(program: str) -> str:
 def _output(*words: str) -> str:
     done = subprocess.run(words, env=environment(), cwd=home(), capture_output=True, text=True)
     if done.returncode:
-        said = done.stderr.strip().rpartition("\n")[2]
+        said = complaint(done.stderr)
         raise ModelUnavailable(f"Codex's tools cannot be turned off ({said}). Install version 0.177.")
     return done.stdout

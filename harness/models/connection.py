@@ -1,7 +1,6 @@
-"""HTTP to an OpenAI-compatible endpoint, with each failure sorted into transient or fatal."""
+"""HTTP to an OpenAI-compatible endpoint, with no secret in any failure."""
 
 import os
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,15 +11,11 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from harness.core.errors import InputError, ModelUnavailable
-from harness.models.protocol import PromptRejected, RateLimited, ReplyLost, TransientError, Unreachable
+from harness.models.failures import failure
+from harness.models.protocol import ReplyLost, Unreachable
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY = "OPENAI_API_KEY"
-
-_NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
-_BAD_PROMPT = re.compile(
-    r"context_length_exceeded|maximum context length|exceed_context_size|invalid_prompt|content_filter"
-)
 
 
 def public_address(url: str) -> str:
@@ -33,26 +28,6 @@ def public_address(url: str) -> str:
     if not valid:
         raise InputError("model.base_url is not a web address. Give one like http://localhost:11434/v1.")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}"
-
-
-def failure(status: int, body: str, retry_after_s: float = 0.0) -> Exception:
-    """What an error status means for the run."""
-    said = f"HTTP {status}: {' '.join(body.split())[:600]}"
-    if status == 402 or _NO_CREDIT.search(body):
-        return ModelUnavailable(f"The model's account is out of credit ({said}). Add credit and run again.")
-    if status == 429 or (status >= 500 and retry_after_s):
-        return RateLimited(said, retry_after_s)
-    if status in (408, 409) or status >= 500:
-        return TransientError(said)
-    if status in (401, 403):
-        return ModelUnavailable(
-            f"The endpoint wants another API key ({said}). "
-            "Put the key in an environment variable, and name that variable in model.api_key_env."
-        )
-    if _BAD_PROMPT.search(body):
-        return PromptRejected(f"The endpoint rejected this prompt ({said}).")
-    settings = "model.name and model.base_url" if status == 404 else "the model's settings"
-    return ModelUnavailable(f"The endpoint rejected the request ({said}). Check {settings}.")
 
 
 def read_key(variable: str | None) -> str:

@@ -17,7 +17,7 @@ from harness.models.cache import Entry, ReplyCache
 from harness.models.hosted import HostedModel
 from harness.models.line import Line
 from harness.models.prices import price
-from harness.models.protocol import Model, Prices, PromptRejected, request_key
+from harness.models.protocol import Model, Prices, PromptRejected, request_key, traits
 from harness.models.spending import Budget, Spending
 
 
@@ -66,7 +66,7 @@ class Gateway:
 
     async def ask(self, model: Model, request: Request) -> Reply:
         """Raises `Suspended` if the reply cannot be had now, and `ModelUnavailable` if it never can."""
-        if not getattr(model, "cacheable", True):
+        if not traits(model).cacheable:
             return await model(request)
         line = self._line(model)
         key = digest((self.scope, line.traits.endpoint, request_key(model, request)))
@@ -101,7 +101,7 @@ class Gateway:
 
     def _line(self, model: Model) -> Line:
         # Each stage has its own copy of the model. Equality will not do: it leaves out keys and prices.
-        name = (repr(model), getattr(model, "endpoint", ""))
+        name = (repr(model), traits(model).endpoint)
         if name not in self._lines:
             self._lines[name] = Line(model, self._settings, self._budget, self._may_call)
         return self._lines[name]

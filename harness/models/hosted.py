@@ -9,10 +9,9 @@ import msgspec
 
 from harness.core.errors import InputError, ModelUnavailable
 from harness.core.reply import Reply, Request, Usage
-from harness.models.connection import OPENAI_KEY, OPENAI_URL, Connection, failure, public_address, read_key
+from harness.models.connection import OPENAI_KEY, OPENAI_URL, Connection, public_address, read_key
+from harness.models.failures import failure_in_body
 from harness.models.protocol import Prices, ReplyLost
-
-_STATUS_OF_CODE = {"rate_limit_exceeded": 429, "invalid_prompt": 400, "context_length_exceeded": 400}
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class HostedModel(ABC):
     def reply(self, answer: Any) -> Reply:
         try:
             if error := answer.get("error"):
-                raise _failure_in_body(error)
+                raise failure_in_body(error)
             return msgspec.convert(msgspec.to_builtins(self.read(answer)), Reply)
         except (AttributeError, LookupError, TypeError, msgspec.ValidationError) as error:
             raise ReplyLost(f"the reply is not in the format of {self.path} ({error!r})") from None
@@ -106,10 +105,3 @@ def read_usage(usage: dict[str, Any] | None, inputs: str, outputs: str) -> Usage
         cache_write_tokens=input_parts.get("cache_write_tokens") or 0,
         reasoning_tokens=output_parts.get("reasoning_tokens") or 0,
     )
-
-
-def _failure_in_body(error: Any) -> Exception:
-    """A failed response, or a router's upstream error, arrives with status 200."""
-    code = error.get("code") if isinstance(error, dict) else None
-    status = code if isinstance(code, int) else _STATUS_OF_CODE.get(code or "", 500)
-    return failure(status, msgspec.json.encode(error).decode())

@@ -40,6 +40,8 @@ class Traits:
 
     cacheable: bool = True
     """False sends every request straight to the model, past the cache, retries and budget."""
+    replays: bool = False
+    """Its replies are stored predictions: bare SQL, and the same however often they are asked for."""
     in_process: bool = False
     """Such a model sends no bill and keeps `Request.timeout_s` itself."""
     endpoint: str = ""
@@ -81,7 +83,7 @@ class PromptRejected(Exception):
 
 def request_key(model: Model, request: Request) -> str:
     """Names a request to a model, the same on any machine and endpoint and under any time limit."""
-    question = "" if getattr(model, "cacheable", True) else request.question_id
+    question = "" if traits(model).cacheable else request.question_id
     # The order of a schema's properties is the order in which the model writes them, so it must count.
     schema = repr(request.json_schema)
     asked = (request.messages, schema, request.temperature, request.sample, question)

@@ -4,7 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 from harness.core.reply import Reply, Request
-from harness.models.hosted import OPENAI_KEY, HostedModel, read_usage
+from harness.models.connection import OPENAI_KEY
+from harness.models.hosted import HostedModel, read_usage
 from harness.models.protocol import ReplyLost
 
 

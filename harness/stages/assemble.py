@@ -13,7 +13,7 @@ from harness.core.reply import Request
 from harness.intent.compiler import Uncompilable, compile_graph
 from harness.intent.contract import render
 from harness.models.extract import CANNOT_ANSWER, extract_sql
-from harness.models.protocol import Model
+from harness.models.protocol import Model, traits
 from harness.stages.job import Job
 from harness.stages.parse import unfinished
 from harness.stages.prompts import messages
@@ -21,8 +21,7 @@ from harness.stages.protocols import Draft
 
 
 def replays(model: Model) -> bool:
-    """Whether replies are stored predictions: bare SQL, and the same however often they are asked for."""
-    return getattr(model, "replays", False)
+    return traits(model).replays
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class ModelAssembler:
         reply = await job.ask(self.model, request)
         if reply.finish != "complete":
             return Draft(None, reply.finish, unfinished(reply), final=True)
-        final = replays(self.model)
+        final = traits(self.model).replays
         if final and reply.text not in ("", CANNOT_ANSWER):
             return Draft(reply.text, final=final)
         found = extract_sql(reply.text)

@@ -65,11 +65,17 @@ def completion(call, text, refusal=False):
     return {"id": "resp_1", "status": "completed", "error": None, "output": [message], "usage": usage}
 
 
+def altered(**changes):
+    """A reply function that gives the usual body with these fields changed."""
+    return lambda call: Raw({**completion(call, "SELECT"), **changes})
+
+
 class Endpoint:
     """`reply(call)` gives text or a `Raw`. Faults depend on the seed, the request and its try, not on timing.
 
     A stall lasts `stall_s` and then drops the connection. Past `capacity` calls at once, the answer is 429.
-    A batch ends as `batch_status` once it has been polled `batch_polls` times.
+    A batch ends as `batch_status` once it has been polled `batch_polls` times; one of more than
+    `queue_limit` requests fails.
     """
 
     def __init__(self, reply=lambda call: "SELECT 1", *, delay_s=0.0, fault_rate=0.0, faults=FAULTS, seed=0):
@@ -77,6 +83,7 @@ class Endpoint:
         self.fault_rate, self.faults, self.seed = fault_rate, faults, seed
         self.key, self.capacity, self.stall_s, self.retry_after = None, None, 0.3, "0.02"
         self.batch_polls, self.batch_status, self.lose_batch_receipts = 1, "completed", 0
+        self.queue_limit = 50_000
         self.calls, self.files, self.batches = [], {}, {}
         self.running = self.most_at_once = 0
         self._tries = Counter()
@@ -208,7 +215,9 @@ class Endpoint:
         if batch["status"] == "in_progress" and batch["polls"] > self.batch_polls:
             batch["status"] = self.batch_status
             lines = self.files[batch["input_file_id"]].splitlines()
-            share = {"completed": len(lines), "failed": 0}.get(self.batch_status, len(lines) // 2)
+            if len(lines) > self.queue_limit:
+                batch |= {"status": "failed", "errors": {"data": [{"code": "token_limit_exceeded"}]}}
+            share = {"completed": len(lines), "failed": 0}.get(batch["status"], len(lines) // 2)
             for name, text in zip(("output", "error"), self.run_batch("\n".join(lines[:share])), strict=True):
                 batch[f"{name}_file_id"] = self._store(text) if text else None
         return web.json_response(batch)
@@ -218,7 +227,7 @@ def _event_stream(response):
     events = [
         {"type": "response.created", "response": {"id": response["id"]}},
         *({"type": "response.output_item.done", "item": item} for item in response["output"]),
-        {"type": "response.completed", "response": response},
+        {"type": f"response.{response['status']}", "response": response},
     ]
     text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
     return web.Response(text=text, content_type="text/event-stream")

@@ -64,6 +64,15 @@ def test_what_failed_or_expired_goes_into_the_next_batch(chat, endpoint, tmp_pat
     assert (len(endpoint.batches), len(endpoint.calls)) == (2, 7)
 
 
+def test_a_batch_over_the_account_s_queue_limit_is_sent_in_parts(openai, endpoint, tmp_path):
+    endpoint.queue_limit = 0
+    with pytest.raises(ModelOutage, match="queue is full"):
+        texts(tmp_path, openai, account="run", budget_usd=0.03)
+    endpoint.queue_limit = 2
+    assert texts(tmp_path, openai, account="run", budget_usd=0.03) == ANSWERS
+    assert len(endpoint.calls) == 6
+
+
 def test_a_rejected_line_stops_the_run_after_the_rest_are_stored(chat, endpoint, tmp_path):
     endpoint.reply = lambda call: Raw({"error": "bad field"}, 400) if "0" in call.prompt else echo(call)
     with pytest.raises(ModelUnavailable, match="bad field"):

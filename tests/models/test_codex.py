@@ -11,6 +11,7 @@ from harness.core.errors import ModelOutage, ModelUnavailable
 from harness.core.reply import Usage
 from harness.models.codex import CodexModel, read_events
 from tests.models.asking import ask, request, wait_until
+from tests.models.endpoint import altered
 
 
 @pytest.fixture
@@ -52,6 +53,34 @@ def test_failures_are_sorted(codex, endpoint, tmp_path, fault, error, said, call
     with pytest.raises(error, match=said):
         ask(tmp_path, codex, retries=1)
     assert len(endpoint.calls) == calls
+
+
+@pytest.mark.parametrize(
+    ("changes", "finish"),
+    [
+        ({"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}, "truncated"),
+        ({"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}, "refused"),
+        ({"status": "failed", "error": {"code": "context_length_exceeded"}}, "refused"),
+        (
+            {"status": "failed", "error": {"code": "invalid_prompt", "message": "Your prompt was flagged."}},
+            "refused",
+        ),
+    ],
+)
+def test_what_the_model_did_is_an_outcome_and_not_an_outage(codex, endpoint, tmp_path, changes, finish):
+    endpoint.reply = altered(**changes)
+    assert (ask(tmp_path, codex, second_chances=0).finish, len(endpoint.calls)) == (finish, 1)
+
+
+def test_a_prompt_past_codex_s_own_limit_is_refused(codex, endpoint, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUST_BACKTRACE", "1")
+    reply = ask(tmp_path, codex, request("a" * 2**20))
+    assert (reply.finish, endpoint.calls) == ("refused", []) and "maximum length" in reply.text
+
+
+def test_no_usage_is_an_unknown_cost(codex, endpoint, tmp_path):
+    endpoint.reply = altered(usage=None)
+    assert ask(tmp_path, codex).cost_usd is None
 
 
 def test_a_timeout_leaves_nothing_running(codex, endpoint, tmp_path):

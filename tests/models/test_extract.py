@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.models.extract import answer_is_complete, extract_sql
+from tests.models.endpoint import altered
+from tests.runs.pets import Pets
 
 QUERIES = [
     "SELECT 1",
@@ -144,3 +146,23 @@ def test_long_repetitive_replies_do_not_hang(opening):
     for piece in PIECES:
         reply = opening + piece * (50_000 // len(piece))
         assert len(extract_sql(reply).sql or "") <= len(reply)
+
+
+@pytest.mark.parametrize(
+    ("text", "finish", "sql", "code"),
+    [
+        ("<think>maybe SELECT 1;</think> SELECT 2", "stop", "SELECT 2", None),
+        ("<think>maybe SELECT 1;", "stop", None, "no_sql"),
+        ("No column records colour, so I can't select it.", "stop", None, "no_sql"),
+        ("SELECT name FROM pet", "length", None, "truncated"),
+    ],
+)
+def test_a_run_keeps_the_raw_reply_and_runs_only_a_whole_answer(
+    cli, endpoint, tmp_path, text, finish, sql, code
+):
+    endpoint.reply = altered(choices=[{"message": {"content": text}, "finish_reason": finish}])
+    pets = Pets(tmp_path, endpoint.url, n=1)
+    assert cli("run", *pets.words, "arm=direct").exit_code == 0
+    (trace,) = pets.runs()[0].traces()
+    assert (trace.calls[0].reply.text, trace.sql) == (text, sql)
+    assert (trace.drafts[0].code, trace.drafts[0].check) == (code, "extract" if code else "execute")

@@ -8,14 +8,10 @@ from harness.core.errors import InputError, ModelOutage, ModelUnavailable
 from harness.core.reply import Usage
 from harness.models.chat import ChatModel
 from tests.models.asking import ask, request
-from tests.models.endpoint import Raw, completion
+from tests.models.endpoint import Raw, altered
 
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 KEY = "sk-a-secret-key"
-
-
-def answer(endpoint, **changes):
-    endpoint.reply = lambda call: Raw({**completion(call, "SELECT"), **changes})
 
 
 def test_a_model_can_be_called_with_no_gateway(model, endpoint):
@@ -52,7 +48,7 @@ def test_servers_without_schemas_get_the_schema_in_the_prompt(chat, endpoint, tm
 
 def test_reasoning_that_uses_the_whole_limit_is_truncated_billed_and_not_retried(chat, endpoint, tmp_path):
     message = {"content": None, "reasoning_content": "maybe SELECT 1;"}
-    answer(endpoint, choices=[{"message": message, "finish_reason": "length"}])
+    endpoint.reply = altered(choices=[{"message": message, "finish_reason": "length"}])
     reply = ask(tmp_path, replace(chat, name="gpt-6-astra"))
     assert (reply.text, reply.finish, len(endpoint.calls)) == ("", "truncated", 1)
     assert reply.cost_usd > 0
@@ -63,8 +59,8 @@ def test_reasoning_that_uses_the_whole_limit_is_truncated_billed_and_not_retried
     [("max_output_tokens", "truncated"), ("a_new_reason", "truncated"), ("content_filter", "refused")],
 )
 def test_incomplete_responses(openai, endpoint, tmp_path, reason, finish):
-    answer(
-        endpoint, status="incomplete", incomplete_details={"reason": reason}, output=[{"type": "reasoning"}]
+    endpoint.reply = altered(
+        status="incomplete", incomplete_details={"reason": reason}, output=[{"type": "reasoning"}]
     )
     assert ask(tmp_path, openai).finish == finish
 
@@ -76,14 +72,14 @@ def test_all_five_counts_are_kept_and_priced_as_parts(openai, endpoint, tmp_path
         "output_tokens": 100,
         "output_tokens_details": {"reasoning_tokens": 60},
     }
-    answer(endpoint, usage=usage)
+    endpoint.reply = altered(usage=usage)
     reply = ask(tmp_path, openai)
     assert reply.usage == Usage(1000, 100, 300, 200, 60)
     assert reply.cost_usd == pytest.approx((500 * 10 + 300 * 1 + 200 * 12.5 + 100 * 50) / 1e6)
 
 
 def test_no_usage_is_an_unknown_cost(model, endpoint, tmp_path):
-    answer(endpoint, usage=None)
+    endpoint.reply = altered(usage=None)
     reply = ask(tmp_path, model)
     assert (reply.usage, reply.cost_usd) == (None, None)
 
@@ -92,6 +88,11 @@ def test_no_usage_is_an_unknown_cost(model, endpoint, tmp_path):
     ("raw", "said"),
     [
         (Raw({"error": {"code": "insufficient_quota"}}, 429), "out of credit"),
+        (Raw({"error": {"code": "credit_balance_exhausted"}}, 429), "out of credit"),
+        (Raw({"error": {"code": "project_spend_limit_exceeded"}}, 429), "at its limit"),
+        (Raw({"error": {"message": "Request too large for a model"}}, 429), "Lower model.max_tokens"),
+        (Raw({"status": "failed", "error": {"code": "data_residency_mismatch"}}), "data_residency"),
+        (Raw({"error": {"message": "Country not supported"}}, 403), "Country not supported"),
         (Raw("no such model", 404), "no such model.*model.name"),
         (Raw("<html>Welcome</html>"), "web page"),
         (Raw({"error": {"code": 402, "message": "pay up"}}), "out of credit"),
@@ -105,7 +106,12 @@ def test_fatal_answers_stop_after_one_call(model, endpoint, tmp_path, raw, said)
 
 
 @pytest.mark.parametrize(
-    "body", ["", '{"choices": [', "[]", {"choices": []}, {"error": "busy"}, {"status": "queued"}]
+    "body",
+    [
+        *("", '{"choices": [', "[]", {"choices": []}, {"error": "busy"}, {"status": "queued"}),
+        {"choices": [{"message": {"content": ""}, "finish_reason": None}]},
+        {"choices": [{"message": {"content": "SELECT"}, "finish_reason": "insufficient_system_resource"}]},
+    ],
 )
 def test_malformed_answers_are_outages_and_never_stored(model, endpoint, tmp_path, body):
     endpoint.reply = lambda call: Raw(body)
@@ -115,11 +121,30 @@ def test_malformed_answers_are_outages_and_never_stored(model, endpoint, tmp_pat
     assert ask(tmp_path, model).text == "SELECT 1"
 
 
-def test_a_prompt_past_the_window_is_that_example_s_outcome(model, endpoint, tmp_path):
-    endpoint.reply = lambda call: Raw({"error": {"code": "context_length_exceeded"}}, 400)
+def test_a_model_that_ends_its_turn_with_no_text_has_answered(model, endpoint, tmp_path):
+    endpoint.reply = lambda call: ""
+    reply = ask(tmp_path, model)
+    assert (reply.text, reply.finish, len(endpoint.calls)) == ("", "complete", 1)
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "message"),
+    [
+        (400, "context_length_exceeded", "Too long."),
+        (400, 400, "The decoder prompt (length 9000) is longer than the maximum model length of 8192."),
+        (400, 400, "The input (9000 tokens) is longer than the model's context length (8192 tokens)."),
+        (403, 403, "This model requires moderation. Your input was flagged."),
+        (200, "bio_policy", "Blocked."),
+        (200, "invalid_prompt", "Blocked."),
+    ],
+)
+def test_a_prompt_past_the_window_or_against_a_policy_is_that_example_s_outcome(
+    model, endpoint, tmp_path, status, code, message
+):
+    endpoint.reply = lambda call: Raw({"error": {"code": code, "message": message}}, status)
     reply = ask(tmp_path, model)
     assert (reply.finish, len(endpoint.calls)) == ("refused", 1)
-    assert "context_length_exceeded" in reply.text
+    assert message in reply.text
 
 
 def test_a_dead_endpoint_stops_the_run(tmp_path):
