@@ -77,8 +77,7 @@ class DatabaseAuthority:
         if result.ok and limits.max_cost is not None:
             result = self._check_cost(sql, limits)
         if result.ok:
-            # The text itself runs, never sqlglot's rewriting of it. Python's SQLite driver rejects `;;`.
-            result = replace(execution.run(self.location, [sql.rstrip("; \t\r\n")], limits)[0], sql=sql)
+            result = replace(execution.run(self.location, [self._body(sql)], limits)[0], sql=sql)
         if result.code == "sql_error" and result.reason and self.policy.restricts:
             result = replace(result, reason=SUGGESTIONS.sub("", result.reason))  # They name hidden columns.
         return self.record("execute", result)
@@ -180,6 +179,12 @@ class DatabaseAuthority:
             return Result("error", sql, reason=str(error), code="connection")
         return Result("ok", sql)
 
+    def _body(self, sql: str) -> str:
+        """What runs of a query that has passed: its own text, never sqlglot's rewriting of it."""
+        from harness.database import guard
+
+        return guard.check_text(sql, self.dialect).body
+
     def _check_cost(self, sql: str, limits: Limits) -> Result:
         plan, cost = self._plan(sql, limits)
         if cost is not None and limits.max_cost is not None and cost > limits.max_cost:
@@ -193,7 +198,8 @@ class DatabaseAuthority:
         from harness.database.cost import EXPLAIN, plan_cost
 
         whole = replace(limits, max_rows=None, max_bytes=None)
-        (plan,) = execution.run(self.location, [f"{EXPLAIN[self.dialect]} {sql}"], whole, trusted=True)
+        explain = f"{EXPLAIN[self.dialect]} {self._body(sql)}"
+        (plan,) = execution.run(self.location, [explain], whole, trusted=True)
         return plan, plan_cost(self.location, plan.rows) if plan.ok else None
 
     def _current(self) -> Access:

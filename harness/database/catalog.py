@@ -71,7 +71,8 @@ class Catalog:
             raise DatabaseUnavailable(details.reason)
         notes = {key: (comment, definition) for key, comment, definition in details.rows}
         for group, result in zip(groups, results, strict=True):
-            if not result.ok and not (group[0].computed and result.code == "sql_error"):
+            # "permission" is a DuckDB view on a file.
+            if not result.ok and not (group[0].computed and result.code in ("sql_error", "permission")):
                 raise DatabaseUnavailable(result.reason)
             columns = _grouped(result.rows)
             for relation in group:

@@ -22,8 +22,10 @@ SETTINGS = (
 )
 CANCEL_WHEN_WORKER_DIES = "client_connection_check_interval = 250"
 CODES = {
+    "08001": "sql_error",  # The server answers, but a foreign table's does not.
     "08": "connection",
     "25006": "read_only",
+    "40001": "connection",  # A replica cancelled the query to catch up, which no other query would avoid.
     "42501": "permission",
     "53200": "memory",
     "57014": "timeout",
@@ -84,6 +86,7 @@ class Connection:
         if batch.trusted:
             cursor = self._db.execute(sql, binary=True)
         else:
+            # A cursor is never given parallel workers, so floats are added in the same order each time.
             self._db.execute(f"DECLARE answer NO SCROLL CURSOR FOR {sql}", binary=True)
             # Once only: a query can lift the timeout of a second FETCH.
             count = batch.max_rows + 1 if batch.max_rows and batch.max_rows < 2**31 - 1 else "ALL"

@@ -12,6 +12,7 @@ from harness.database.wire import Batch, stamp
 READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 FULL_TEXT_PRAGMAS = {"data_version", "page_size"}
 STEPS_BETWEEN_CLOCK_READS = 20_000
+LONGEST_WAIT_S = 5
 URI_ESCAPES = str.maketrans({"%": "%25", "?": "%3F", "#": "%23"})
 CODES = {
     sqlite3.SQLITE_INTERRUPT: "timeout",
@@ -32,7 +33,8 @@ class Connection:
         # Even a read-only connection leaves -wal and -shm files beside a WAL database that had none.
         self._immutable = self._stamp[1] is None and _uses_wal(batch.address)
         uri = f"file:{batch.address.translate(URI_ESCAPES)}?mode=ro&immutable={self._immutable:d}"
-        self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=min(batch.timeout_s, 5))
+        self._wait_ms = _wait_ms(batch)
+        self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=self._wait_ms / 1000)
         self._db.execute("PRAGMA temp_store = MEMORY")
         self._db.execute("PRAGMA query_only = ON")
         self._open_virtual_tables()
@@ -53,6 +55,11 @@ class Connection:
     @contextmanager
     def transaction(self, batch: Batch) -> Iterator[None]:
         self._db.text_factory = methodcaller("decode", "utf-8", batch.text_errors)
+        if self._wait_ms != _wait_ms(batch):
+            self._wait_ms = _wait_ms(batch)
+            self._db.set_authorizer(None)
+            self._db.execute(f"PRAGMA busy_timeout = {self._wait_ms}")
+            self._db.set_authorizer(_authorize)
         if len(batch.queries) == 1 and not batch.trusted:
             yield  # A statement is its own transaction, and changing the authorizer expires prepared ones.
             return
@@ -86,6 +93,11 @@ class Connection:
     def failure(error: Exception) -> QueryFailed:
         primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         return QueryFailed(CODES.get(primary_code, "sql_error"), str(error))
+
+
+def _wait_ms(batch: Batch) -> int:
+    """For a writer's lock. Within the query's limit, or the lock would be reported as a slow query."""
+    return int(min(batch.timeout_s, LONGEST_WAIT_S) * 1000)
 
 
 def _uses_wal(path: str) -> bool:

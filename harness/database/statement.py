@@ -42,6 +42,14 @@ class Statement:
     def tree(self) -> exp.Expr:
         return parse_verbatim(self.tokens, self.sql, self.dialect)
 
+    @property
+    def body(self) -> str:
+        """The one statement as it was written, less the empty ones around it, which some drivers reject."""
+        first = next(token.start for token in self.tokens if token.token_type is not TokenType.SEMICOLON)
+        ends = [token.start for token in self.tokens if token.token_type is TokenType.SEMICOLON]
+        start = max((end + 1 for end in ends if end < first), default=0)
+        return self.sql[start : min((end for end in ends if end > first), default=None)].rstrip(" \t\r\n")
+
     def in_context(self) -> Iterator[tuple[Token, Token, Token]]:
         """Each token, between the one before it and the one after."""
         return zip([BOUNDARY, *self.tokens], self.tokens, [*self.tokens[1:], BOUNDARY], strict=False)

@@ -95,7 +95,7 @@ def test_the_memory_cap(authority, engine, sql):
 def test_the_cost_ceiling(database, engine):
     authority = DatabaseAuthority(database(engine, f"CREATE TABLE t AS {NUMBERS}"), Limits(max_cost=50_000))
     scan, product = "SELECT sum(i) FROM t", "SELECT sum(a.i * b.i * c.i) FROM t a, t b, t c"
-    assert authority.execute(scan).rows == [(180300,)]
+    assert authority.execute(f";{scan};;").rows == [(180300,)]
     assert authority.execute("SELECT count(*) FROM t WHERE i > (SELECT avg(i) FROM t)").ok
     assert authority.execute(product).code == "too_costly"
     assert authority.estimate(product) > 1000 * authority.estimate(scan) > 0
@@ -165,6 +165,31 @@ def test_a_batch_sees_one_snapshot(database, postgres):
         )
         postgres.run(url, "DELETE FROM pet")
     assert [result.rows for result in batch.result()[::3]] == [[(3,)], [(3,)]]
+
+
+def test_a_server_adds_floats_with_no_parallel_workers(database, postgres):
+    seed = """CREATE TABLE t AS SELECT generate_series(1, 5000); ANALYZE t; CREATE FUNCTION pid() RETURNS int
+        PARALLEL SAFE LANGUAGE plpgsql AS 'BEGIN RETURN pg_backend_pid(); END'"""
+    eager = ("parallel_setup_cost", "min_parallel_table_scan_size", "parallel_leader_participation")
+    url = f"{database('postgres', seed)}?options=" + "%20".join(f"--{name}%3D0" for name in eager)
+    in_this_process = "SELECT adder = pg_backend_pid() FROM (SELECT min(pid()) AS adder FROM t) AS total"
+    assert postgres.run(url, in_this_process) == [(False,)]
+    assert DatabaseAuthority(url).execute_unguarded([in_this_process])[0].rows == [(True,)]
+
+
+def test_a_query_that_a_replica_cancels_is_not_at_fault(database):
+    seed = "CREATE FUNCTION lag() RETURNS int LANGUAGE plpgsql AS 'BEGIN RAISE serialization_failure; END'"
+    (result,) = DatabaseAuthority(database("postgres", seed)).execute_unguarded(["SELECT public.lag()"])
+    assert result.code == "connection"
+
+
+def test_a_locked_file_is_not_a_slow_query(database):
+    authority = DatabaseAuthority(path := database("sqlite"))
+    assert authority.execute("SELECT kg FROM pet").ok
+    with closing(sqlite3.connect(path, isolation_level=None)) as writer:
+        writer.execute("BEGIN EXCLUSIVE")
+        result = authority.execute("SELECT kg FROM pet", limits=Limits(0.1))
+    assert result.code == "connection" and "database is locked" in result.reason
 
 
 def test_a_query_cannot_lift_a_later_timeout(authority):

@@ -1,3 +1,4 @@
+import socket
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,27 @@ def test_a_broken_view_is_a_warning_and_others_stay_current(database, engine):
     schema = DatabaseAuthority(db).schema()
     assert set(schema.names) == {"t", "fine"} and names(schema.table("fine")) == ["a", "b"]
     assert len(schema.warnings) == 1 and "broken" in schema.warnings[0]
+
+
+def test_a_view_on_a_file_is_a_warning_and_stays_unread(database, tmp_path):
+    (file := tmp_path / "sales.csv").write_text("price\n7\n")
+    authority = DatabaseAuthority(
+        database("duckdb", f"CREATE TABLE t (a INT); CREATE VIEW sales AS FROM '{file}'")
+    )
+    schema = authority.schema()
+    assert schema.names == ("t",) and "sales is left out" in schema.warnings[0]
+    assert authority.execute("FROM sales").code == "permission"
+
+
+def test_a_foreign_table_whose_server_is_down_spoils_only_its_own_samples(database):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        seed = f"""CREATE EXTENSION postgres_fdw; CREATE TABLE near AS SELECT 1 AS a;
+            CREATE SERVER other FOREIGN DATA WRAPPER postgres_fdw
+                OPTIONS (host '127.0.0.1', port '{deaf.getsockname()[1]}');
+            CREATE USER MAPPING FOR owner SERVER other; CREATE FOREIGN TABLE far (a INT) SERVER other"""
+        schema = DatabaseAuthority(database("postgres", seed)).schema()
+    assert {table.name: table.columns[0].samples for table in schema.tables} == {"far": (), "near": (1,)}
 
 
 def test_dangling_and_implicit_foreign_keys(database):
