@@ -99,7 +99,7 @@ def _meanings(schema: Schema, titles: Sequence[str], cells: Sequence[Sequence[st
         by_names.append(f"{title}: {columns} {prose[:400]}".strip())
         readable = (cell for cell in own if 2 < len(cell) <= 24 and not any(map(str.isdigit, cell)))
         by_values.append(f"{title}: {', '.join(islice(readable, _EMBEDDED_VALUES))}")
-    return np.stack([embed_cached(by_names), embed_cached(by_values)])
+    return np.stack([embed_cached(texts, unpadded=True) for texts in (by_names, by_values)])
 
 
 def _presence(documents: Sequence[Sequence[str]]) -> BM25:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
@@ -58,29 +59,44 @@ def _download(name: str) -> str:
         ) from error
 
 
-def embed(texts: Sequence[str], model: str = MINILM) -> Vectors:
+def embed(texts: Sequence[str]) -> Vectors:
     """One unit vector a text."""
     with model_lock:
-        return load_model(model).encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+        return load_model().encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
 
 
-def embed_cached(texts: Sequence[str], model: str = MINILM) -> Vectors:
-    """As `embed`, at half precision, keeping each text's vector on disk under its hash."""
-    keys = {text: digest([model, text]) for text in texts}
+def embed_cached(texts: Sequence[str], unpadded: bool = False) -> Vectors:
+    """As `embed`, at half precision, keeping each text's vector on disk under its hash.
+
+    `unpadded` is for lists of names, whose characters say little about their tokens. It saves a third of
+    the time there, and may round a vector's last bit the other way.
+    """
+    keys = {text: digest([MINILM, text]) for text in texts}
     with _store() as store:
         found = {
             text: row[0]
             for text, key in keys.items()
             for row in store.execute("SELECT vector FROM vectors WHERE key = ?", (key,))
         }
-        # Texts of like length share a batch, so that little of it is padding.
         missing = sorted(keys.keys() - found.keys(), key=lambda text: (len(text), text))
-        for start in range(0, len(missing), _SAVED_AT_ONCE):
-            batch = missing[start : start + _SAVED_AT_ONCE]
-            found.update(zip(batch, map(np.ndarray.tobytes, embed(batch, model).astype("<f2")), strict=True))
+        for batch in _batches(missing, unpadded):
+            found.update(zip(batch, map(np.ndarray.tobytes, embed(batch).astype("<f2")), strict=True))
             with store:
                 store.executemany("REPLACE INTO vectors VALUES (?, ?)", [(keys[t], found[t]) for t in batch])
     return np.array([np.frombuffer(found[text], "<f2") for text in texts], np.float32)
+
+
+def _batches(texts: list[str], unpadded: bool) -> Iterator[list[str]]:
+    by_tokens = defaultdict(list)
+    for text in texts:
+        by_tokens[_token_count(text) if unpadded else None].append(text)
+    for group in by_tokens.values():
+        yield from (group[start : start + _SAVED_AT_ONCE] for start in range(0, len(group), _SAVED_AT_ONCE))
+
+
+def _token_count(text: str) -> int:
+    with model_lock:
+        return len(load_model().tokenizer.encode(text, truncation=True))
 
 
 @contextmanager

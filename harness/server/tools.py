@@ -1,9 +1,9 @@
 """The MCP server: five read-only tools over one `DatabaseAuthority`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -23,6 +23,10 @@ from harness.server.replies import (
     TableSummary,
     Validation,
 )
+from harness.server.warm import WarmingServer
+
+if TYPE_CHECKING:
+    from harness.search.tables import Match
 
 READ_ONLY = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
@@ -32,6 +36,8 @@ INSTRUCTIONS = (
     "columns with describe_table, then run one SELECT in {engine}'s dialect with execute_sql. "
     "A refusal says what to change."
 )
+FEW_TABLES = 30
+"""An agent can list so many and may never search, so no model is loaded for them until it does."""
 Sql = Annotated[str, Field(description="One SELECT query.")]
 
 
@@ -76,14 +82,8 @@ class Tools:
         limit: Annotated[int, Field(ge=1, le=100)] = 10,
     ) -> Matches:
         """Find the tables that a question needs, by their names, comments and cell values."""
-        from harness.search.tables import table_index
-
         with self._recorded("search_schema", query):
-            try:
-                found = table_index(self._authority, embeddings=self._embeddings).search(query, limit)
-            except ModelUnavailable:  # Offline, with no cached model: words alone still find most tables.
-                self._embeddings = False
-                found = table_index(self._authority, embeddings=False).search(query, limit)
+            found = self._search(query, limit)
             schema = self._authority.schema(samples=False)
             tables = ((schema.table(match.table), match.columns) for match in found)
             return Matches(tables=[TableMatch.of(t, matching_columns=columns) for t, columns in tables if t])
@@ -113,6 +113,21 @@ class Tools:
             raise _failure(result)
         return Rows.of(result)
 
+    def warm_up(self) -> None:
+        """Load the index and the model that a search needs. A failure is left for that search to report."""
+        with suppress(HarnessError):
+            if len(self._authority.schema(samples=False).tables) > FEW_TABLES:
+                self._search("table", 1)
+
+    def _search(self, query: str, limit: int) -> "list[Match]":
+        from harness.search.tables import table_index
+
+        try:
+            return table_index(self._authority, embeddings=self._embeddings).search(query, limit)
+        except ModelUnavailable:  # Offline, with no cached model: words alone still find most tables.
+            self._embeddings = False
+            return table_index(self._authority, embeddings=False).search(query, limit)
+
     @contextmanager
     def _recorded(self, action: str, subject: str | None = None) -> Iterator[None]:
         with _as_tool_errors():
@@ -139,8 +154,8 @@ def _failure(result: Result) -> ToolError:
 
 def build_server(authority: DatabaseAuthority, embeddings: bool = True) -> MCPServer:
     instructions = INSTRUCTIONS.format(engine=ENGINE_NAMES[authority.dialect])
-    server = MCPServer("sqlharness", instructions=instructions, log_level="WARNING")
     tools = Tools(authority, embeddings)
+    server = WarmingServer("sqlharness", tools.warm_up, instructions=instructions, log_level="WARNING")
     for tool in (
         tools.list_tables,
         tools.describe_table,

@@ -18,6 +18,11 @@ def test_a_text_is_embedded_once(monkeypatch):
     assert embed_cached(["a tram", "a ferry"]).tolist() == first[1:].tolist()
 
 
+def test_unpadded_batches_give_each_text_its_own_vector():
+    texts = ["zip code", "StuID, LName, Fname", "city name", "a b " * 400, ""]
+    assert embed_cached(texts, unpadded=True) == pytest.approx(embed(texts), abs=1e-3)
+
+
 def test_a_downloaded_model_loads_quietly_with_no_network(monkeypatch, capfd):
     load_model()
     capfd.readouterr()

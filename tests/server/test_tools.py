@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from harness.database.authority import DatabaseAuthority
 from harness.database.pool import POOL
 from harness.database.settings import Limits
-from harness.server.tools import build_server
+from harness.server.tools import FEW_TABLES, Tools, build_server
 from tests.database.clinic import ENGINES, POLICY, SECRETS, SEED, create
 
 
@@ -115,3 +116,28 @@ def test_the_command_serves_on_stdio(db, tmp_path):
     replies = talk(server, *(("execute_sql", {"sql": f"SELECT * FROM {name}"}) for name in ("pet", "vault")))
     assert [reply.is_error for reply in replies] == [False, True]
     assert len((tmp_path / "log").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize("count", [FEW_TABLES, FEW_TABLES + 1])
+def test_only_a_large_schema_is_indexed_before_it_is_searched(tmp_path, monkeypatch, count):
+    monkeypatch.setenv("SQLHARNESS_CACHE", str(tmp_path))
+    db = create("sqlite", tmp_path, "".join(f"CREATE TABLE t{n} (a);" for n in range(count)))
+    Tools(DatabaseAuthority(db, audit_log=tmp_path / "log"), embeddings=False).warm_up()
+    assert len(list(tmp_path.glob("tables/*"))) == (count > FEW_TABLES)
+    assert not (tmp_path / "log").exists()
+
+
+def test_the_command_indexes_once_a_client_has_listed_the_tools(tmp_path):
+    db = create("sqlite", tmp_path, SEED + "".join(f"CREATE TABLE t{n} (a);" for n in range(FEW_TABLES)))
+    words = ["-m", "harness", "serve", "--db", db, "--no-embeddings", "--audit-log", tmp_path / "log"]
+    env = os.environ | {"SQLHARNESS_CACHE": str(tmp_path)}
+    server = StdioServerParameters(command=sys.executable, args=list(map(str, words)), env=env)
+
+    async def session():
+        async with Client(server) as client:
+            await client.list_tools()
+            while not any(tmp_path.glob("tables/*.msgpack")):
+                await asyncio.sleep(0.05)
+            return await client.call_tool("search_schema", {"query": "vault"})
+
+    assert asyncio.run(session()).structured_content["tables"][0]["name"] == "vault"
