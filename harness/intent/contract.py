@@ -122,26 +122,6 @@ def _slot(role: Role) -> Json:
     return child if role.least else _any(child, {"type": "null"})
 
 
-def to_json(graph: Graph) -> str:
-    """A graph as a model would write it. Only values keep their spans."""
-    return json.dumps({"graph": _written(to_tree(graph))}, ensure_ascii=False, separators=(",", ":"))
-
-
-def _written(item: Term) -> object:
-    if item.candidates:
-        return item.candidates[0] if len(item.candidates) == 1 else {"candidates": item.candidates}
-    if item.op == "field":
-        return {"field": item.value}
-    if item.op == "literal":
-        span = item.span and {"source": item.span.source, "start": item.span.start, "text": item.span.text}
-        return {"value": item.value, "span": span} if span or isinstance(item.value, str) else item.value
-    node: Json = {"op": item.op}
-    for role in OPS[item.op].roles:
-        children = [_written(child) for child in item.all(role.name)]
-        node[role.name] = children if role.most == MANY else next(iter(children), None)
-    return node
-
-
 def render(graph: Graph) -> str:
     """A graph for a prompt: its root op, then one line for each child."""
     root = to_tree(graph)

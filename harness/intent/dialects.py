@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from harness.core.schema import Dialect
+from harness.core.schema import Dialect, Table
 from harness.database.dialect import quote
 from harness.intent.errors import Misfit
 from harness.intent.forms import FORMS
@@ -77,3 +77,9 @@ def identifier(name: str, dialect: Dialect) -> str:
     """Quoted only where an engine needs it."""
     plain = re.fullmatch(_PLAIN_NAMES[dialect], name, re.ASCII) and name.lower() not in _RESERVED.split()
     return name if plain else quote(name)
+
+
+def table_name(table: Table, dialect: Dialect) -> str:
+    """With its namespace, unless that is the default one."""
+    parts = (table.name,) if table.name == table.bare_name else (table.namespace, table.bare_name)
+    return ".".join(identifier(part, dialect) for part in parts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from harness.core.schema import Schema, Table
 from harness.intent.coercion import comparable
-from harness.intent.dialects import identifier
+from harness.intent.dialects import identifier, table_name
 from harness.intent.errors import Uncompilable
 from harness.intent.keys import End, Equality, Groups, Instance, keys_of
 from harness.intent.names import mentions, term_end
@@ -149,9 +149,7 @@ class Frame:
     def _source(self, instance: Instance) -> str:
         if not instance.table:
             return f"({self._subquery(instance).text}) AS {self.alias(instance)}"
-        table, alias = self.table(instance), self.alias(instance)
-        names = (table.namespace, table.bare_name) if table.name != table.bare_name else (table.name,)
-        name = ".".join(identifier(part, self.schema.dialect) for part in names)
+        name, alias = table_name(self.table(instance), self.schema.dialect), self.alias(instance)
         return name if name == alias else f"{name} AS {alias}"
 
 

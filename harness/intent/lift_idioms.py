@@ -10,6 +10,7 @@ from harness.intent.mining import mine
 from harness.intent.scope import Scope
 from harness.intent.storage import holds_dates, shape_of, suits
 from harness.intent.tree import Term, literal, term
+from harness.intent.vocabulary import OPS
 
 
 class Lifting(Protocol):
@@ -117,7 +118,7 @@ def _sum(lifter: Lifting, node: exp.Expr) -> Term | None:
 def _filtered(lifter: Lifting, node: exp.Expr) -> Term | None:
     """`aggregate FILTER (WHERE ...)`."""
     lifted, when = lifter.value(node.this), lifter.condition(node.expression.this)
-    if "filter" in lifted.children:
+    if "filter" in lifted.children or OPS[lifted.op].kind != "aggregation":
         return None
     if lifted.op in ("count", "sum"):
         call = f"{lifted.op.upper()}({'{of}' if lifted.children else '*'})"

@@ -72,6 +72,8 @@ class _Select:
         unknown = {key for key, part in node.args.items() if part} - _CLAUSES - {"distinct"}
         if unknown or (distinct and distinct.args.get("on")):
             raise Unliftable(f"no op stands for {min(unknown, default='distinct on')}")
+        if not node.expressions:
+            raise Unliftable("a query with no output")
         self._read_sources()
         selected = [part for output in node.expressions for part in self._expanded(output)]
         outputs = [self.lifter.value(output) for output in selected]
@@ -187,10 +189,18 @@ class _Select:
             if late_nulls and limit and self.scope.schema.dialect == "sqlite":
                 present.append(term("not_null", order[-1]["of"].copy()))
         for op, clause in (("first", limit), ("skip", offset)):
-            count = clause and self.lifter.value(clause.args.get("count") or clause.expression)
+            count = clause and self._rows(clause)
             if count and count not in (literal(-1), literal(0) if op == "skip" else None):
                 order.append(term(op, count))
         return order, present
+
+    def _rows(self, clause: exp.Expr) -> Term:
+        """The count of LIMIT, OFFSET or FETCH. `FETCH FIRST ROW ONLY` gives none."""
+        options = clause.args.get("limit_options")
+        if options and (options.args.get("with_ties") or options.args.get("percent")):
+            raise Unliftable("a limit with ties or in percent")
+        count = clause.args.get("count") or clause.expression
+        return self.lifter.value(count) if count else literal(1)
 
     def _is_link(self, test: exp.Expr) -> bool:
         if not isinstance(test, exp.EQ):
@@ -236,5 +246,5 @@ def _names(source: Source) -> list[str]:
 
 
 def _renamed(relation: Relation, node: exp.Expr) -> Relation:
-    names = [name.lower() for name in node.alias_column_names]
+    names = [name.lower() for name in node.alias_column_names[: len(relation.names)]]
     return replace(relation, names=names + relation.names[len(names) :])

@@ -181,6 +181,8 @@ class Lifter:
 
     def _cast(self, node: exp.Cast) -> Term:
         inner, target = self.value(node.this), node.to.this
+        if isinstance(target, str):  # PostgreSQL's `regclass` and its kin.
+            raise Unliftable(f"no op stands for a cast to {target}")
         if target in exp.DataType.TEMPORAL_TYPES:
             if inner.op == "literal":
                 return inner

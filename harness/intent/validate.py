@@ -14,6 +14,7 @@ from harness.core.graph import Edge, Graph, Node, Span
 from harness.core.schema import Schema
 from harness.intent.names import column_names, find_column
 from harness.intent.vocabulary import OPS, Op, Sort
+from harness.models.extract import without_reasoning
 
 MAX_CHARACTERS = 200_000
 MAX_NODES = 2_000
@@ -67,7 +68,7 @@ def problems(graph: Graph, question: Question, schema: Schema) -> tuple[str, ...
 def _decode(text: str) -> Graph:
     if len(text) > MAX_CHARACTERS:
         raise _Malformed(f"The graph is longer than {MAX_CHARACTERS} characters.")
-    answer = text.rpartition("</think>")[2]
+    answer = without_reasoning(text) or ""
     try:
         written = msgspec.json.decode(answer[answer.find("{") : answer.rfind("}") + 1])
         if "nodes" in written:

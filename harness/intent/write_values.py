@@ -62,6 +62,8 @@ class Writing:
 
     def fill(self, template: str, parts: Parts, special: Special = lambda slot: None) -> Sql:
         dialect = self.schema.dialect
+        # With no ESCAPE clause, PostgreSQL alone takes a backslash for the escape character.
+        live = r"[%_\\]" if dialect == "postgres" else "[%_]"
         escaped: list[bool] = []
 
         def fillers(slot: Slot) -> list[Sql]:
@@ -70,7 +72,7 @@ class Writing:
             if slot.role not in parts:
                 raise Misfit(f"the piece has no `{slot.role}`")
             filled = [fitted(sql, slot, dialect) for sql in parts[slot.role]]
-            if slot.quoted and " LIKE " in template and re.search("[%_]", filled[0].text):
+            if slot.quoted and " LIKE " in template and re.search(live, filled[0].text):
                 escaped.append(True)
                 return [Sql(_WILDCARDS.sub(r"!\g<0>", sql.text)) for sql in filled]
             return filled

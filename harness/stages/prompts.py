@@ -11,7 +11,7 @@ from harness.core.errors import InputError
 from harness.core.files import read_text
 from harness.core.reply import Message
 from harness.core.schema import ENGINE_NAMES, Schema
-from harness.intent.dialects import identifier
+from harness.intent.dialects import identifier, table_name
 from harness.stages.job import Job
 
 MAX_NOTE = 200
@@ -76,8 +76,7 @@ def _name(variables: Context, name: str) -> str:
 @pass_context
 def _table(variables: Context, name: str) -> str:
     table = variables["schema"].table(name)
-    parts = [name] if table is None or table.bare_name == name else [table.namespace, table.bare_name]
-    return ".".join(_name(variables, part) for part in parts)
+    return table_name(table, variables["schema"].dialect) if table else _name(variables, name)
 
 
 def _literal(value: str | int | float) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from harness.core.reply import Request
+from harness.models.extract import without_reasoning
 from harness.models.protocol import Model
 from harness.stages.assemble import replays
 from harness.stages.job import Job
@@ -36,7 +37,7 @@ class ModelReviewer:
         if replays(self.model):
             return None
         request = Request(messages(self.prompt, job, sql=sql), REVIEW_SCHEMA, sample=job.sample)
-        text = (await job.ask(self.model, request)).text.rpartition("</think>")[2]
+        text = without_reasoning((await job.ask(self.model, request)).text) or ""
         try:
             review = msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=Review)
         except msgspec.DecodeError:

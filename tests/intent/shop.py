@@ -1,11 +1,14 @@
 """A small shop with ties, NULLs, two keys to one table, a self-reference and a join with no declared key."""
 
+import json
 from pathlib import Path
 
 from harness.core.example import Question
 from harness.core.fragment import Retrieved
 from harness.intent.compiler import compile_graph
 from harness.intent.lift import lift
+from harness.intent.tree import to_tree
+from harness.intent.vocabulary import MANY, OPS
 
 SEED = """
 CREATE TABLE city (id INTEGER PRIMARY KEY, name TEXT, zone TEXT);
@@ -52,3 +55,23 @@ def own_fragments(found):
 def recompiled(sql, schema, target=None, values=None):
     found = lifted(sql, schema)
     return next(compile_graph(found.graph, own_fragments(found), target or schema, values))
+
+
+def to_json(graph):
+    """A graph as a model would write it. Only values keep their spans."""
+    return json.dumps({"graph": _written(to_tree(graph))}, ensure_ascii=False, separators=(",", ":"))
+
+
+def _written(item):
+    if item.candidates:
+        return item.candidates[0] if len(item.candidates) == 1 else {"candidates": item.candidates}
+    if item.op == "field":
+        return {"field": item.value}
+    if item.op == "literal":
+        span = item.span and {"source": item.span.source, "start": item.span.start, "text": item.span.text}
+        return {"value": item.value, "span": span} if span or isinstance(item.value, str) else item.value
+    node = {"op": item.op}
+    for role in OPS[item.op].roles:
+        children = [_written(child) for child in item.all(role.name)]
+        node[role.name] = children if role.most == MANY else next(iter(children), None)
+    return node

@@ -187,3 +187,9 @@ def test_a_graph_that_unfolds_without_end_is_refused(schema):
     )
     with pytest.raises(Uncompilable, match="too long"):
         next(compile_graph(graph, [replace(USUAL, fragments=doubling)], schema))
+
+
+@pytest.mark.parametrize("pattern", ["%p\\%", "%\\b%", "%\\"])
+def test_a_backslash_in_a_value_is_no_escape(shop, sqlite_shop, schema, pattern):
+    sql = f"SELECT id FROM item WHERE name || '\\b\\' LIKE '{pattern}' AND NOT 'b' LIKE '{pattern}'"
+    assert rows(shop, recompiled(sql, schema, shop.schema())) == rows(sqlite_shop, sql) != []

@@ -9,9 +9,9 @@ import pytest
 from harness.core.example import Question
 from harness.core.graph import Edge, Node, Span
 from harness.core.schema import Column, Schema, Table
-from harness.intent.contract import guide, json_schema, render, to_json
+from harness.intent.contract import guide, json_schema, render
 from harness.intent.validate import problems, read_graph
-from tests.intent.shop import cases, lifted
+from tests.intent.shop import cases, lifted, to_json
 
 QUESTION = Question("Is the Mug a home item, or is the Lamp a home item?", "cheap means under 10")
 
@@ -141,3 +141,12 @@ def test_edges_are_checked_in_the_stored_form(schema):
     assert "no cycle" in problem(output, of, Edge("x", "x", "of"), nodes=(Node("x", "operation", "abs"),))
     assert "share an id" in problem(output, of, nodes=graph.nodes[-1:])
     assert "of kind operation" in problem(output, of, nodes=(Node("x", "filter", "now"),))
+
+
+@pytest.mark.parametrize("tag", ["think", "thinking", "reasoning"])
+def test_a_draft_in_the_reasoning_is_not_the_graph(schema, tag):
+    draft, final = (json.dumps({"op": "select", "output": [name]}) for name in ("item.id", "item.name"))
+    assert read_graph(f"<{tag}>{draft}</{tag}>{final}", QUESTION, schema) == read_graph(
+        final, QUESTION, schema
+    )
+    assert read_graph(f"<{tag}>{draft}", QUESTION, schema).graph is None

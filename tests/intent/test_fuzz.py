@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from harness.core.example import Question
 from harness.core.fragment import Retrieved
 from harness.intent.compiler import Uncompilable, compile_graph
-from harness.intent.contract import to_json
 from harness.intent.difference import differences
 from harness.intent.lift import Unliftable
 from harness.intent.names import column_names
@@ -19,7 +18,7 @@ from harness.intent.pieces import pieces
 from harness.intent.tree import Term, literal, named, term, to_graph
 from harness.intent.validate import read_graph
 from harness.intent.vocabulary import OPS, ROLES, ops_of
-from tests.intent.shop import cases, lifted
+from tests.intent.shop import cases, lifted, to_json
 
 QUERIES = [sql for _, *spellings in cases("meanings.txt").values() for sql in spellings]
 ROUNDS = 500

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -97,6 +98,11 @@ DOUBLING = ", ".join(f"t{n + 1} AS (SELECT a.id FROM t{n} a, t{n} b)" for n in r
         ("DELETE FROM item", "no op stands for delete"),
         ("SELECT colour FROM item", "no column colour"),
         ("SELECT 1 FROM shelf", "no table shelf"),
+        ("SELECT FROM item EXCEPT SELECT id FROM city", "no output"),
+        ("SELECT (SELECT) / 2", "no output"),
+        ("WITH t(a, b) AS (SELECT id FROM item) SELECT b / 2 FROM t", "no column b"),
+        ("SELECT TOTAL(price) FILTER (WHERE id > 1) FROM item", "no op stands for filter"),
+        ("SELECT name FROM item ORDER BY price FETCH FIRST 1 ROWS WITH TIES", "with ties"),
         ("SELECT HEX(name) FROM item", "no op stands for hex"),
         ("SELECT 1 FROM city FULL JOIN client ON city_id = city.id", "FULL JOIN"),
         ("WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n + 1 FROM r) SELECT n FROM r", "no table r"),
@@ -109,6 +115,13 @@ DOUBLING = ", ".join(f"t{n + 1} AS (SELECT a.id FROM t{n} a, t{n} b)" for n in r
 def test_what_the_contract_cannot_say_is_unliftable(sql, why, schema):
     with pytest.raises(Unliftable, match=why):
         lifted(sql, schema)
+
+
+def test_postgres_forms_are_lifted_or_refused(schema):
+    schema, cheapest = replace(schema, dialect="postgres"), "SELECT name FROM item ORDER BY price"
+    assert meaning(f"{cheapest} FETCH FIRST ROW ONLY", schema) == meaning(f"{cheapest} LIMIT 1", schema)
+    with pytest.raises(Unliftable, match="cast to"):
+        lifted("SELECT name::regclass FROM item", schema)
 
 
 def test_tables_are_read_even_from_an_unliftable_query(schema):
