@@ -1,9 +1,11 @@
 """The docs are run: each page's `bash` and `python` blocks in order, in one empty folder."""
 
+import doctest
 import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,11 @@ from harness.cli.main import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+WITH_EXAMPLES = sorted(
+    f"harness.{path.parent.name}.{path.stem}"
+    for path in ROOT.glob("harness/*/*.py")
+    if ">>> " in path.read_text()
+)
 BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -29,6 +36,12 @@ def test_the_commands_work(page, tmp_path):
         ["bash", "-exc", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_the_examples_in_docstrings_hold(module):
+    outcome = doctest.testmod(import_module(module))
+    assert outcome.attempted and not outcome.failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
