@@ -12,13 +12,13 @@ from annotated_types import Ge
 from harness.core.errors import InputError
 from harness.database.settings import Limits
 from harness.datasets.source import DatasetSource
-from harness.models.protocol import Model
+from harness.models.protocol import Model, traits
 from harness.models.spending import Spending
 from harness.reports.tracking import Tracking
 from harness.runs.build import TARGET, UnknownKey, build, check_keys, components, describe
 from harness.runs.executor import Executor, Local
 from harness.scoring.scorer import Scorer
-from harness.stages.assemble import Compiler, replays
+from harness.stages.assemble import Compiler
 from harness.stages.parse import PlanParser
 from harness.stages.pipeline import Pipeline
 from harness.store.run import OUTPUTS
@@ -53,7 +53,8 @@ class Config:
         ):
             raise InputError("The compiler needs a graph. Add parser=graph or parser=distilled.")
         if any(
-            replays(model) and key != "assembler" and "reviewer" not in key for key, model in self.models()
+            traits(model).replays and key != "assembler" and "reviewer" not in key
+            for key, model in self.models()
         ):
             raise InputError(
                 "A predictions file holds SQL, so it cannot parse. Use arm=direct, or set parser.model."

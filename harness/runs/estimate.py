@@ -11,7 +11,6 @@ from harness.models.extract import CANNOT_ANSWER
 from harness.models.prices import price
 from harness.models.protocol import Model, traits
 from harness.runs.examiner import Examiner
-from harness.stages.assemble import replays
 from harness.stages.job import Job
 
 SAMPLE = 20
@@ -52,7 +51,9 @@ class _Meter:
 
 async def estimate(examiner: Examiner) -> Estimate:
     config, meter = examiner.config, _Meter()
-    stages = [stage for stage, model in config.models() if stage in OUTPUT_TOKENS and not replays(model)]
+    stages = [
+        stage for stage, model in config.models() if stage in OUTPUT_TOKENS and not traits(model).replays
+    ]
     if not stages:
         return Estimate()
     examples = sample(examiner.dataset.examples, SAMPLE, seed=0)

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from harness.core.hashing import digest
 from harness.datasets.dataset import Dataset
 from harness.datasets.source import DatasetSource
+from harness.models.protocol import traits
 from harness.runs.build import components
 from harness.runs.config import Config
 from harness.runs.fingerprint import commit, take_fingerprint
 from harness.runs.oracle import Oracle
-from harness.stages.assemble import replays
 from harness.store.fingerprint import Fingerprint
 from harness.store.run import Run
 from harness.store.summary import Heading
@@ -44,7 +44,7 @@ class Plan:
             repeats=config.repeats,
             skipped=self.dataset.skipped,
             oracle=any(isinstance(part, Oracle) for _, part in components(config.pipeline)),
-            replayed=any(map(replays, models)),
+            replayed=any(traits(model).replays for model in models),
             commit=commit(),
             started=datetime.now(UTC).isoformat(timespec="seconds"),
         )

@@ -14,7 +14,7 @@ from harness.core.reply import Reply, Request
 from harness.core.trace import Trace
 from harness.datasets.dataset import Dataset
 from harness.models.gateway import Gateway
-from harness.models.protocol import Model, request_key
+from harness.models.protocol import Model, request_key, traits
 from harness.runs.blocking import wait_for
 from harness.runs.build import PACKAGED, TARGET
 from harness.runs.compose import Composer
@@ -26,7 +26,6 @@ from harness.runs.own_folder import use_folder
 from harness.runs.progress import Progress
 from harness.runs.publish import QUOTED
 from harness.runs.untrusted import check_config
-from harness.stages.assemble import replays
 from harness.stages.job import Replies
 from harness.store.fingerprint import flatten
 from harness.store.run import CONFIG, Run
@@ -63,7 +62,7 @@ class Recorded:
         self._questions = {example.id: example.question for example in dataset.examples}
 
     async def ask(self, model: Model, request: Request) -> Reply:
-        if replays(model):
+        if traits(model).replays:
             return await model(request)
         reply = self._replies.get((request.question_id, request_key(model, request)))
         if reply is None:

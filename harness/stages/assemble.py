@@ -20,10 +20,6 @@ from harness.stages.prompts import messages
 from harness.stages.protocols import Draft
 
 
-def replays(model: Model) -> bool:
-    return traits(model).replays
-
-
 @dataclass(frozen=True)
 class ModelAssembler:
     """Shows a model the schema, and whatever graph, plan, fragments and examples its arm supplies."""

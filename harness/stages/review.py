@@ -7,8 +7,7 @@ import msgspec
 
 from harness.core.reply import Request
 from harness.models.extract import without_reasoning
-from harness.models.protocol import Model
-from harness.stages.assemble import replays
+from harness.models.protocol import Model, traits
 from harness.stages.job import Job
 from harness.stages.prompts import messages
 
@@ -34,7 +33,7 @@ class ModelReviewer:
     prompt: Path
 
     async def __call__(self, job: Job, sql: str) -> str | None:
-        if replays(self.model):
+        if traits(self.model).replays:
             return None
         request = Request(messages(self.prompt, job, sql=sql), REVIEW_SCHEMA, sample=job.sample)
         text = without_reasoning((await job.ask(self.model, request)).text) or ""
