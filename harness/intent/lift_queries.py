@@ -155,10 +155,15 @@ class _Select:
             return [output]
         covered = [self.scope.source(output.table)] if isinstance(output, exp.Column) else self.scope.sources
         tables = [source.origin.name for source in self.scope.sources if isinstance(source.origin, Table)]
-        is_source = self.node.find_ancestor(exp.From, exp.Join, exp.CTE)
+        operation = self.node.find_ancestor(exp.SetOperation)
+        is_sorted = operation and (operation.args.get("order") or operation.args.get("limit"))
+        is_source = self.node.find_ancestor(exp.From, exp.Join, exp.CTE) or is_sorted
         if len(set(tables)) == len(self.scope.sources) and not is_source:
             return [output]
-        return [exp.column(name, source.alias or None) for source in covered for name in _names(source)]
+        columns = [exp.column(name, source.alias or None) for source in covered for name in _names(source)]
+        if len(set(columns)) < len(columns):
+            raise Unliftable("`*` over columns of one name that nothing tells apart")
+        return columns
 
     def _heading(self, selected: list[exp.Expr]) -> tuple[list[str], list[Type]]:
         names = [

@@ -84,6 +84,10 @@ class Lifter:
 
     def condition(self, node: exp.Expr) -> Term:
         node = self.scope.plain(node)
+        inner = self.scope.plain(node.this) if isinstance(node, exp.Not) else node
+        if isinstance(inner, exp.Is | exp.NullSafeEQ | exp.NullSafeNEQ):
+            turns = (inner is not node, bool(inner.args.get("negate")), isinstance(inner, exp.NullSafeNEQ))
+            return self._identity(inner, negated=sum(turns) % 2 == 1)
         lifted = idioms.condition(self, node) or self._predicate(node)
         return _negated(lifted) if node.args.get("negate") else lifted
 
@@ -133,8 +137,7 @@ class Lifter:
         if kind in _AGGREGATES:
             return self._aggregate(_AGGREGATES[kind], node)
         if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
-            chosen = (self.condition(node), literal(1), literal(0))
-            return term("if", *chosen, template="CASE WHEN {when:condition} THEN {then} ELSE {else} END")
+            return _flag(self.condition(node))
         return self._special(node)
 
     def _special(self, node: exp.Expr) -> Term:
@@ -219,13 +222,6 @@ class Lifter:
                 return term(node.key, [self.condition(part) for part in operands(node, type(node))])
             case exp.Not():
                 return _negated(self.condition(node.this))
-            case exp.Is() if isinstance(node.expression, exp.Null):
-                return term("is_null", self.value(node.this))
-            case exp.Is() | exp.NullSafeEQ():
-                return self.compared("eq", self.value(node.this), self.value(node.expression))
-            case exp.NullSafeNEQ():
-                differs = self.compared("ne", self.value(node.this), self.value(node.expression))
-                return term("or", [differs, term("is_null", self.value(node.this))])
             case exp.Like() | exp.ILike():
                 return term("matches", self.value(node.this), self.value(node.expression))
             case exp.Between():
@@ -248,6 +244,21 @@ class Lifter:
         if self.scope.schema.dialect == "sqlite":
             return self.compared("ne", self.value(node), literal(0))
         return self.compared("eq", self.value(node), term("true"))
+
+    def _identity(self, node: exp.Expr, negated: bool) -> Term:
+        """`IS` and its kin, which are never NULL: negated, they keep the rows that `NOT` would drop."""
+        left, right = self.value(node.this), self.value(node.expression)
+        if "null" in (left.op, right.op):
+            return term("not_null" if negated else "is_null", right if left.op == "null" else left)
+        if isinstance(node, exp.Is) and right.op in ("true", "false"):
+            test = self.condition(node.this)
+            test = test if right.op == "true" else _negated(test)
+            return self.compared("eq", _flag(test), literal(0)) if negated else test
+        if right.op not in ("literal", "true", "false"):
+            raise Unliftable("a comparison of two values in which NULL equals NULL")
+        if not negated:
+            return self.compared("eq", left, right)
+        return term("or", [self.compared("ne", left, right), term("is_null", left.copy())])
 
     def compared(self, op: str, left: Term, right: Term) -> Term:
         if left.op == "literal" and right.op != "literal":
@@ -273,6 +284,11 @@ def _number(text: str) -> int | float:
     if not math.isfinite(number):
         raise Unliftable(f"the number {text[:20]} is too large")
     return number
+
+
+def _flag(test: Term) -> Term:
+    template = "CASE WHEN {when:condition} THEN {then} ELSE {else} END"
+    return term("if", test, literal(1), literal(0), template=template)
 
 
 def _negated(item: Term) -> Term:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.core.graph import Graph
 from harness.core.schema import Schema
-from harness.intent.forms import FORMS, kind_of
+from harness.intent.forms import kind_of
 from harness.intent.names import column_of
 from harness.intent.storage import shape_of, type_of
 from harness.intent.tree import Term, is_aggregate, to_tree
@@ -29,11 +29,6 @@ class Piece:
     """Of those columns' samples, such as `iso_date`."""
     phrase: str
     """The words of the question that it covers."""
-
-    @property
-    def fixed(self) -> bool:
-        """Whether it has one possible form, which the compiler knows."""
-        return self.kind in FORMS
 
     @property
     def context(self) -> tuple[str, ...]:

@@ -123,7 +123,6 @@ _TABLE = (
 )
 
 OPS: Mapping[str, Op] = {op.name: op for op in _TABLE}
-ROLES: tuple[str, ...] = tuple(dict.fromkeys(role.name for op in _TABLE for role in op.roles))
 SELECTS = frozenset({"select", "select_distinct"})
 QUERIES = frozenset(op.name for op in _TABLE if "query" in op.sorts)
 

@@ -17,11 +17,12 @@ from harness.intent.names import column_names
 from harness.intent.pieces import pieces
 from harness.intent.tree import Term, literal, named, term, to_graph
 from harness.intent.validate import read_graph
-from harness.intent.vocabulary import OPS, ROLES, ops_of
+from harness.intent.vocabulary import OPS, ops_of
 from tests.intent.shop import cases, lifted, to_json
 
 QUERIES = [sql for _, *spellings in cases("meanings.txt").values() for sql in spellings]
 ROUNDS = 500
+ROLES = list(dict.fromkeys(role.name for op in OPS.values() for role in op.roles))
 WORDS = st.sampled_from([*OPS, *ROLES, "item", "item.id", "question"])
 KEYS = st.sampled_from(
     [*ROLES, "op", "op", "graph", "nodes", "edges", "value", "span", "field", "candidates"]

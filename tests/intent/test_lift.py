@@ -52,7 +52,7 @@ def test_spellings_are_mined_as_different_fragments(schema):
 def test_a_piece_knows_how_its_column_is_stored(schema):
     found = lifted("SELECT stars FROM review WHERE written LIKE '%2022%'", schema, "Stars given in 2022?")
     (piece,) = pieces(found.graph, schema)
-    assert (piece.kind, piece.phrase, piece.fixed) == ("in_year", "2022", False)
+    assert (piece.kind, piece.phrase) == ("in_year", "2022")
     assert {"shape=year_last", "type=text", "parent=select"} <= set(piece.context)
 
 
@@ -103,6 +103,8 @@ DOUBLING = ", ".join(f"t{n + 1} AS (SELECT a.id FROM t{n} a, t{n} b)" for n in r
         ("WITH t(a, b) AS (SELECT id FROM item) SELECT b / 2 FROM t", "no column b"),
         ("SELECT TOTAL(price) FILTER (WHERE id > 1) FROM item", "no op stands for filter"),
         ("SELECT name FROM item ORDER BY price FETCH FIRST 1 ROWS WITH TIES", "with ties"),
+        ("SELECT id FROM client WHERE sponsor IS city_id", "NULL equals NULL"),
+        ("SELECT * FROM (SELECT id FROM item), (SELECT id FROM city)", "nothing tells apart"),
         ("SELECT HEX(name) FROM item", "no op stands for hex"),
         ("SELECT 1 FROM city FULL JOIN client ON city_id = city.id", "FULL JOIN"),
         ("WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n + 1 FROM r) SELECT n FROM r", "no table r"),
