@@ -12,6 +12,7 @@ size:
   dropout: 0.1
   name_dropout: 0.15
   word_dropout: 0.06
+networks: 2  # the first decodes, and all of them score what it finds
 schedule:
   epochs: 30
   minutes: null  # end sooner than the epochs would, with the learning rate annealed on time
@@ -21,7 +22,9 @@ schedule:
   label_smoothing: 0.05
   seed: 0
 mix:
-  with_evidence: 0.45  # how often a pair comes up in an epoch, in databases whose questions have evidence
-  evidence_withheld: 0.2
+  with_evidence: 0.65  # how often a pair comes up in an epoch, in databases whose questions have evidence
+  evidence_withheld: 0.15
+  cells_hidden: 0.45
+  variations: 3  # made from each pair with evidence, and a third as many from the others
   per_database: 200  # a larger database without evidence counts for this many pairs
 checkpoint_minutes: 5

@@ -31,7 +31,18 @@ def align(tree: Term, text: Sequence[Word], layout: Layout) -> Choice:
             return Choice(term.op, children={"position": [Choice(f"#{term.value}")]})
         if term.value is not None:
             return _value(term.value, text, taken)
-        return Choice(term.op, children={r: list(map(choose, terms)) for r, terms in term.children.items()})
+        return Choice(term.op, children={role: children(term, role) for role in term.children})
+
+    def children(term: Term, role: str) -> list[Choice]:
+        terms = term.all(role)
+        if role != "filter" and term.op not in ("and", "or"):
+            return list(map(choose, terms))
+        # Conditions may come in any order. In the text's, the decoder has one right order to learn.
+        distinct = [one for number, one in enumerate(terms) if one not in terms[:number]]
+        return sorted(map(choose, distinct if role == "filter" else terms), key=first_word)
+
+    def first_word(choice: Choice) -> int:
+        return min((c.position for c in choice.walk() if c.symbol == WORD and c.known), default=len(text))
 
     return choose(tree)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from harness.distilled.grammar import POINTERS, Choice, Frame, Grammar, start
 from harness.distilled.inputs import Kind
@@ -88,11 +89,20 @@ def _steps(live: Sequence[_Hypothesis], grammar: Grammar, step: int) -> Steps:
     return Steps(*(torch.from_numpy(np.array(column)[:, None]) for column in zip(*rows, strict=True)))
 
 
-def mirrored_scores(
-    network: Network, grammar: Grammar, encoded: Encoded, trees: Sequence[Choice]
-) -> list[float]:
-    """Each graph's log-probability when it is written the other way round: a second opinion, in one pass."""
-    scripts = [grammar.script(tree, mirrored=True) for tree in trees]
+def opinions(
+    networks: Sequence[Network], grammar: Grammar, encoded: Sequence[Encoded], found: Sequence[Decoded]
+) -> NDArray[np.float64]:
+    """Each graph's mean log-probability over the networks: as decoded, and written the other way round.
+
+    The first network decoded them. Each other opinion takes one pass, and no search.
+    """
+    scripts = [grammar.script(one.tree, mirrored) for mirrored in (False, True) for one in found]
     steps, actions, known = collate_scripts(scripts, len(grammar.symbols))
-    scores = network.follow(encoded, steps).gather(-1, actions[..., None]).squeeze(-1)
-    return (scores * known).sum(1).tolist()
+
+    def scores(network: Network, read: Encoded, rows: slice) -> list[float]:
+        followed = network.follow(read, Steps(*(part[rows] for part in steps)))
+        return (followed.gather(-1, actions[rows, :, None]).squeeze(-1) * known[rows]).sum(1).tolist()
+
+    first, *others = zip(networks, encoded, strict=True)
+    own = [one.score for one in found] + scores(*first, slice(len(found), None))
+    return np.mean([own, *(scores(*other, slice(None)) for other in others)], axis=0).reshape(2, -1).T

@@ -41,6 +41,12 @@ class Choice:
     children: dict[str, list["Choice"]] = field(default_factory=dict)
     known: bool = True
 
+    def walk(self) -> Iterator["Choice"]:
+        yield self
+        for children in self.children.values():
+            for child in children:
+                yield from child.walk()
+
 
 class Frame(NamedTuple):
     """The role that is being filled."""

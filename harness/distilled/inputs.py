@@ -105,8 +105,7 @@ def _word_relations(passage: Passage) -> Indices:
     places = np.arange(len(words))
     distance = places[None] - places[:, None]
     clauses = np.array([word.clause if word.source == "evidence" else -1 for word in words], np.int64)
-    stems = np.unique(["".join(word.stems) or word.text for word in words], return_inverse=True)[1]
-    same = (stems[None] == stems[:, None]) & (distance != 0)
+    same = passage.echoes & (distance != 0)
     near = np.where(same, _ELSEWHERE + 4, np.digitize(distance, _DISTANCES))
     far = _ELSEWHERE + 2 * same + (distance > 0)
     return _WORD_PAIRS + np.where(clauses[None] == clauses[:, None], near, far)

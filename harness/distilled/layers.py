@@ -94,7 +94,7 @@ class DecoderLayer(nn.Module):
         self.feed_forward = FeedForward(width, dropout)
 
     def forward(
-        self, x: Tensor, memory: KeysValues, padding: Tensor | None, past: KeysValues | None
+        self, x: Tensor, memory: KeysValues, steering: Tensor, past: KeysValues | None
     ) -> tuple[Tensor, KeysValues]:
         """Whole sequences at once, or one step after the `past` ones."""
         queries, keys, values = _split(self.own(self.own_norm(x)), 3, self.heads)
@@ -106,7 +106,7 @@ class DecoderLayer(nn.Module):
         x = x + self.dropout(self.own_out(_attend(queries, keys, values, future)))
         # A beam's hypotheses share one memory, and read it as one sequence of queries.
         asking = self.cross(self.cross_norm(x)).view(len(memory[0]), -1, self.heads, queries.shape[-1])
-        read = _attend(asking.transpose(1, 2), *memory, padding).view(x.shape)
+        read = _attend(asking.transpose(1, 2), *memory, steering).view(x.shape)
         return self.feed_forward(x + self.dropout(self.cross_out(read))), (keys, values)
 
 

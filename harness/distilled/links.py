@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.distilled.items import MAX_VALUE_WORDS, Layout, key_of
 from harness.distilled.vectors import HALF, Vectors
-from harness.distilled.words import Shape, Word
+from harness.distilled.words import VALUE_SHAPES, Shape, Word
 from harness.search.text import STOP_WORDS, stem
 
 Levels = NDArray[np.uint8]
@@ -39,6 +39,8 @@ class Value(IntEnum):
 
 _COSINES = (0.2, 0.28, 0.42)
 """Where FAINT, NEAR and CLOSE begin."""
+_COMPARING = frozenset({"=", "!=", "<>", "<", ">", "<=", ">=", "like", "in", "between"})
+_LISTING = frozenset({"(", ",", "and", "or"})
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,20 @@ class Passage:
     vectors: Vectors
     names: Levels
     values: Levels
+    stated: Levels
+    """The links that `values` would have if no cell were known."""
+
+    @cached_property
+    def echoes(self) -> NDArray[np.bool_]:
+        """For each pair of words, whether they are the same, or one is a quotation that holds the other."""
+        keys = [key_of(word.parts) or word.text for word in self.words]
+        numbers = np.unique(keys, return_inverse=True)[1]
+        same = numbers[None] == numbers[:, None]
+        for row, word in zip(same, self.words, strict=True):
+            if word.shape is Shape.QUOTED:
+                held = set(word.stems) - STOP_WORDS
+                row |= [key in held for key in keys]
+        return same | same.T
 
     def __add__(self, other: "Passage") -> "Passage":
         return Passage(
@@ -56,6 +72,7 @@ class Passage:
             np.concatenate([self.vectors, other.vectors]),
             np.concatenate([self.names, other.names]),
             np.concatenate([self.values, other.values]),
+            np.concatenate([self.stated, other.stated]),
         )
 
 
@@ -64,8 +81,11 @@ def link(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Passage:
     names = _by_meaning(words, vectors, layout)
     _by_spelling(names, words, layout)
     heard = [number for number, word in enumerate(words) if not word.silent]
-    values = _by_value(words, layout)
-    return Passage([words[number] for number in heard], vectors[heard], names[heard], values[heard])
+    kept, names, values = [words[n] for n in heard], names[heard], _by_value(words, layout)[heard]
+    stated = _by_statement(kept, names, layout)
+    # Of several columns of one name, the cells know better than the text which has the value.
+    settled = ((stated > 0) & (values >= stated)).any(1, keepdims=True)
+    return Passage(kept, vectors[heard], names, np.where(settled, values, values.clip(stated)), stated)
 
 
 def _by_meaning(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Levels:
@@ -119,6 +139,25 @@ def _by_value(words: Sequence[Word], layout: Layout) -> Levels:
         for run, columns, level in found:
             items = [layout.index[name] for c in columns if (name := f"{table}.{c}") in layout.index]
             levels[run, items] = level
+    return levels
+
+
+def _by_statement(words: Sequence[Word], names: Levels, layout: Layout) -> Levels:
+    """`city = 'Oslo'` ties the value to the column, whether or not its cells were read."""
+    levels = np.zeros_like(names)
+    columns, subject = None, 0
+    for number, word in enumerate(words):
+        said = word.text.lower().replace(" ", "") if word.source == "evidence" else ""
+        if word.shape in VALUE_SHAPES:
+            if columns is not None:
+                levels[number, columns] = Value.EXACT if word.shape is Shape.QUOTED else Value.NUMBER
+        elif said in _COMPARING:
+            # A quoted name looks like a value until something is compared with it.
+            columns, levels[subject] = (names[subject] == Name.EXACT) & ~layout.is_table, Value.NONE
+        elif said not in _LISTING:
+            columns = None
+        if said != ")":
+            subject = number
     return levels
 
 

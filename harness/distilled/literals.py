@@ -51,6 +51,8 @@ class Writer:
             role: [self.term(child, choice.symbol, subject) for child in children]
             for role, children in choice.children.items()
         }
+        if choice.symbol == "in_year" and subject and _holds_years(subject):
+            return Term("eq", {"left": children["of"], "right": children["is"]})
         return Term(choice.symbol, children)
 
     def _item(self, choice: Choice) -> Item:
@@ -108,6 +110,11 @@ def _find_cell(said: str, quoted: bool, column: Item) -> tuple[str | None, str]:
     else:
         cell = None if quoted else _resembling(said, cells)
     return cell, "values_missing" if cell is None else "values_guessed"
+
+
+def _holds_years(column: Item) -> bool:
+    """Rather than dates, from which a year would have to be taken."""
+    return column.holds is Holds.INTEGER and all(len(str(cell)) <= 4 for cell in column.values[:20])
 
 
 def _stores_iso_days(column: Item) -> bool:

@@ -73,6 +73,8 @@ class Encoded(NamedTuple):
     """What each action is scored by."""
     kin: Tensor
     """For each position, the positions in its table, then those in joined tables."""
+    echoes: Tensor
+    """For each position, what pointing at it adds to each head's attention to every position."""
     usage: Tensor
     """For each position, the logit that the graph uses it."""
 
@@ -112,6 +114,7 @@ class Network(nn.Module):
         self.decoder = nn.ModuleList(DecoderLayer(*layer) for _ in range(size.decoder_layers))
         self.decoder_norm = nn.LayerNorm(width)
         self.history = nn.Linear(width, RELATIONS + 3)
+        self.coverage = nn.Parameter(torch.zeros(size.heads, RELATIONS))
         self.dropout = Dropout(size.dropout)
 
     def encode(self, inputs: Inputs) -> Encoded:
@@ -126,6 +129,8 @@ class Network(nn.Module):
         x = self.encoder_norm(x)
         actions, keys = self.pointer(x).chunk(2, -1)
         same_table = inputs.tables[:, :, None] == inputs.tables[:, None]
+        by_head = inputs.relations[:, :, None].expand(-1, -1, self.size.heads, -1)
+        echoes = (3 * self.coverage).expand(*by_head.shape[:2], -1, -1).gather(-1, by_head)
         return Encoded(
             inputs,
             self.memory(x),
@@ -133,6 +138,7 @@ class Network(nn.Module):
             actions=torch.cat([self.symbol_inputs.expand(len(x), -1, -1), actions], 1),
             keys=torch.cat([self.symbol_keys.expand(len(x), -1, -1), keys], 1) * self.size.width**-0.5,
             kin=torch.cat([same_table, inputs.joined], -1).float(),
+            echoes=echoes.flatten(2),
             usage=self.usage(x).squeeze(-1),
         )
 
@@ -149,16 +155,20 @@ class Network(nn.Module):
         offsets = steps.previous.view(batch, -1) + rows * encoded.actions.shape[1]
         x = nn.functional.embedding(offsets, encoded.actions.flatten(0, 1)).view(*shape, -1)
         x = self.dropout(x) + _summed(self.places, steps.places)
+        # Attention is steered by what is already used, so that no condition is left out or written twice.
+        used = used.view(batch, -1, used.shape[-1]).clamp(max=1)
+        steering = (used @ encoded.echoes).unflatten(-1, (self.size.heads, -1)).transpose(
+            1, 2
+        ) + encoded.padding
         cache = []
         for number, layer in enumerate(self.decoder):
-            x, own = layer(x, encoded.memory, encoded.padding, past[number] if past else None)
+            x, own = layer(x, encoded.memory, steering, past[number] if past else None)
             cache.append(own)
         x = self.decoder_norm(x).view(batch, -1, self.size.width)
 
         history = self.history(x)
         pointed = steps.pointed.view(batch, -1)
         relations = encoded.inputs.relations[rows, pointed] * (pointed >= 0)[..., None]
-        used = used.view(relations.shape)
         touched = torch.cat([used, used @ encoded.kin], -1).clamp_(max=1).unflatten(-1, (3, -1))
         bonus = history.gather(-1, relations) + (history[..., RELATIONS:, None] * touched).sum(-2)
         logits = (x @ encoded.keys.mT + nn.functional.pad(bonus, (self.symbols, 0))).view(*shape, -1)

@@ -18,7 +18,8 @@ from harness.core.hashing import digest
 from harness.core.result import Result
 from harness.core.schema import Schema, Table
 from harness.database.authority import DatabaseAuthority
-from harness.distilled.beam import mirrored_scores, search
+from harness.distilled.beam import opinions, search
+from harness.distilled.counts import counting_rows
 from harness.distilled.grammar import Choice
 from harness.distilled.inputs import build_input, prune, relevance
 from harness.distilled.items import VALUES_PER_COLUMN, Cells, Holds, Layout, Values
@@ -67,7 +68,7 @@ class Proposer:
     """Thread-safe."""
 
     def __init__(self, weights: Path, ranker: Ranker, beam: int, timeout_s: float) -> None:
-        self._network, self._grammar = load_weights(weights)
+        self._networks, self._grammar = load_weights(weights)
         self._ranker, self._beam, self._timeout_s = ranker, beam, timeout_s
         self._layout, self._cells = lru_cache(32)(self._new_layout), lru_cache(256)(_cells)
         # Decoding is many tiny steps, which threads would only slow by fighting over the interpreter.
@@ -94,24 +95,28 @@ class Proposer:
             passage += link(texts[1], vectors[1], layout)
         items = prune(layout, relevance(passage, layout), MAX_ITEMS)
         shown = build_input(passage, layout, items, with_evidence=bool(texts[1]))
-        encoded = self._network.encode(collate([shown]))
-        reading = Reading(passage, layout, items, encoded.usage[0].numpy().astype(np.float64))
+        inputs = collate([shown])
+        encoded = [network.encode(inputs) for network in self._networks]
+        usage = torch.cat([one.usage for one in encoded]).double().mean(0).numpy()
+        reading = Reading(passage, layout, items, usage)
         times = [at for at, item in enumerate(items, shown.words) if layout.items[item].holds is Holds.TIME]
-        decoded = search(self._network, self._grammar, encoded, self._beam, times) if passage.words else []
-        trees = [one.tree for one in decoded]
-        mirrored = mirrored_scores(self._network, self._grammar, encoded, trees) if trees else []
+        found = (
+            search(self._networks[0], self._grammar, encoded[0], self._beam, times) if passage.words else []
+        )
+        scores = opinions(self._networks, self._grammar, encoded, found).tolist() if found else []
         return reading, [
-            (one.tree, {"forward": one.score, "mirrored": score, "weakest": one.weakest, "steps": one.steps})
-            for one, score in zip(decoded, mirrored, strict=True)
+            (one.tree, {"forward": forward, "mirrored": mirrored, "weakest": one.weakest, "steps": one.steps})
+            for one, (forward, mirrored) in zip(found, scores, strict=True)
         ]
 
     def _candidates(
         self, question: Question, reading: Reading, decoded: list[tuple[Choice, Signals]], trial: "_Trial"
     ) -> Iterator[Candidate]:
         items = [reading.layout.items[number] for number in reading.items]
+        has_rows = any(item.values for item in reading.layout.items)
         for choice, scores in decoded:
             writer = Writer(question, reading.passage.words, items)
-            tree = writer.term(choice)
+            tree = counting_rows(writer.term(choice), question.evidence, trial.schema)
             graph = to_graph(tree)
             try:
                 fragments = self._ranker.retrieve(graph, trial.schema, question)
@@ -119,14 +124,17 @@ class Proposer:
                 result = trial.first_to_run(islice(queries, _SPELLINGS))
             except Uncompilable:
                 continue
-            if result and result.sql:
+            if result and (sql := result.sql):
+                # With no rows to read, that one query gives a zero and another nothing tells neither apart.
+                if not (has_rows or any(map(any, result.rows))):
+                    result = replace(result, rows=[])
                 signals = {
                     **scores,
                     **writer.notes,
                     **graph_signals(choice, tree, reading),
                     **result_signals(result),
                 }
-                yield Candidate(graph, result.sql, *_answer(result, bool(tree.all("order"))), signals)
+                yield Candidate(graph, sql, *_answer(result, bool(tree.all("order"))), signals)
 
 
 class _Trial:

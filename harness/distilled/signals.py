@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from harness.distilled.grammar import WORD, Choice
 from harness.distilled.inputs import Indices
 from harness.distilled.items import Holds, Layout
 from harness.distilled.links import Name, Passage, Value
-from harness.distilled.words import MAX_WORDS, Shape, split
+from harness.distilled.words import MAX_WORDS, VALUE_SHAPES, Shape, split
 from harness.intent.tree import Term, is_aggregate
 from harness.intent.vocabulary import OPS, SELECTS
 from harness.search.text import STOP_WORDS
@@ -24,8 +25,19 @@ from harness.search.text import STOP_WORDS
 Signals = dict[str, float]
 """One that is absent is zero."""
 
-_VALUE_SHAPES = (Shape.QUOTED, Shape.INTEGER, Shape.YEAR, Shape.DECIMAL, Shape.DATE)
 _ARITHMETIC = ("sum", "avg", "add", "subtract", "multiply", "ratio", "percent")
+_DIVISIONS = ("ratio", "percent", "quotient", "avg")
+_NOTATION = {
+    "max": ("max", "highest", "highest_ties", "desc"),
+    "min": ("min", "lowest", "lowest_ties", "asc"),
+    "count": ("count", "count_distinct", "avg"),
+    "sum": ("sum", "count", "avg", "add"),
+    "avg": _DIVISIONS,
+    "divide": _DIVISIONS,
+    "subtract": ("subtract",),
+    "multiply": ("multiply", "percent"),
+}
+"""The functions that evidence calls, and the ops that can stand for each."""
 _ENGLISH = STOP_WORDS - {
     "a",
     "an",
@@ -56,15 +68,11 @@ class Reading:
     usage: NDArray[np.float64]
 
 
-def _choices(choice: Choice) -> Iterator[Choice]:
-    yield choice
-    for children in choice.children.values():
-        for child in children:
-            yield from _choices(child)
-
-
 def graph_signals(choice: Choice, tree: Term, reading: Reading) -> Signals:
-    return _coverage(list(_choices(choice)), reading) | _form(tree, reading.layout)
+    calls = {word.text.lower() for word, after in pairwise(reading.passage.words) if after.text == "("}
+    ops = {term.op for term in tree.walk()}
+    ignored = sum(ops.isdisjoint(_NOTATION[call]) for call in calls & _NOTATION.keys())
+    return _coverage(list(choice.walk()), reading) | _form(tree, reading.layout) | {"calls_left": ignored}
 
 
 def _coverage(choices: list[Choice], reading: Reading) -> Signals:
@@ -91,7 +99,7 @@ def _coverage(choices: list[Choice], reading: Reading) -> Signals:
         "usage_of_items": -float(surprise[count:].sum()),
         "usage_of_words": -float(surprise[:count].sum()),
         "values_left": float((left & (passage.values.max(1) == Value.EXACT) & (best < Name.PARTIAL)).sum()),
-        "figures_left": float((left & [word.shape in _VALUE_SHAPES for word in passage.words]).sum()),
+        "figures_left": float((left & [word.shape in VALUE_SHAPES for word in passage.words]).sum()),
         "names_left": float((left & (best == Name.EXACT) & (best_used < Name.PARTIAL)).sum()),
         "names_bettered": float((left & (best >= Name.SCATTERED) & (best_used < best)).sum()),
         "parts_left": float((left & (best >= Name.CLOSE) & (best_used < Name.NEAR)).sum()),

@@ -1,7 +1,6 @@
 """Frozen word vectors: a word's own embedding beside what a few layers of MiniLM make of it in context."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -16,7 +15,7 @@ Vectors = NDArray[np.float16]
 HALF = 384
 _LAYERS = 4
 _MAX_PIECES = 384
-_BATCH = 64
+_PACK = 192
 _NAMES_KEPT = 20_000
 
 _names: dict[tuple[str, ...], Vectors] = {}
@@ -46,26 +45,35 @@ def word_vectors(texts: Sequence[Sequence[str]]) -> list[Vectors]:
             truncation=True,
             max_length=_MAX_PIECES,
         ).encodings
-    # Texts of one length share a batch, which then needs no padding and no mask.
-    by_length = defaultdict(list)
-    for index, encoding in zip(filled, pieces, strict=True):
-        by_length[len(encoding)].append((index, encoding))
-    for group in by_length.values():
-        for start in range(0, len(group), _BATCH):
-            batch = group[start : start + _BATCH]
-            states = _states(model[0].auto_model, torch.tensor([encoding.ids for _, encoding in batch]))
-            for (index, encoding), state in zip(batch, states, strict=True):
-                vectors[index] = _pool(state, encoding.word_ids, len(texts[index]))
+    packs = _packs([encoding.ids for encoding in pieces])
+    states = (state for pack in packs for state in _states(model[0].auto_model, pack))
+    for index, encoding, state in zip(filled, pieces, states, strict=True):
+        vectors[index] = _pool(state, encoding.word_ids, len(texts[index]))
     return vectors
 
 
+def _packs(texts: Sequence[list[int]]) -> Iterator[list[list[int]]]:
+    pack: list[list[int]] = []
+    for text in texts:
+        if pack and sum(map(len, pack)) + len(text) > _PACK:
+            yield pack
+            pack = []
+        pack.append(text)
+    yield pack
+
+
 @torch.inference_mode()
-def _states(bert: torch.nn.Module, ids: torch.Tensor) -> torch.Tensor:
+def _states(bert: torch.nn.Module, pack: list[list[int]]) -> Sequence[torch.Tensor]:
+    """The texts pass as one sequence, with no padding, and a mask keeps each from seeing the others."""
     embeddings, layers = bert.get_submodule("embeddings"), bert.get_submodule("encoder.layer")
-    hidden = embeddings(ids)
+    rows = [(piece, place, owner) for owner, text in enumerate(pack) for place, piece in enumerate(text)]
+    ids, places, owners = torch.tensor(rows).T[:, None]
+    hidden = embeddings(ids, torch.zeros_like(ids), places)
+    mask = torch.where(owners == owners.T, 0.0, -torch.inf)[None, None]
     for layer in list(layers.children())[:_LAYERS]:
-        hidden = layer(hidden)
-    return torch.stack([embeddings.get_submodule("word_embeddings")(ids), hidden], dim=2)
+        hidden = layer(hidden, mask)
+    both = torch.stack([embeddings.get_submodule("word_embeddings")(ids), hidden], dim=2)
+    return both[0].split(list(map(len, pack)))
 
 
 def _pool(state: torch.Tensor, owners: Sequence[int | None], count: int) -> Vectors:

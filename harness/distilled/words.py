@@ -40,6 +40,9 @@ class Shape(IntEnum):
     MARK = 9
 
 
+VALUE_SHAPES = (Shape.QUOTED, Shape.INTEGER, Shape.YEAR, Shape.DECIMAL, Shape.DATE)
+
+
 @dataclass(frozen=True)
 class Word:
     """A word, a number or a whole quotation, which is given without its quotes."""

@@ -163,7 +163,7 @@ class _Select:
         columns = [exp.column(name, source.alias or None) for source in covered for name in _names(source)]
         if len(set(columns)) < len(columns):
             raise Unliftable("`*` over columns of one name that nothing tells apart")
-        return columns
+        return [*columns]
 
     def _heading(self, selected: list[exp.Expr]) -> tuple[list[str], list[Type]]:
         names = [

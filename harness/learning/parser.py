@@ -17,9 +17,12 @@ from harness.distilled.network import Network, Size
 from harness.distilled.weights import load_weights, save_weights
 from harness.intent.vocabulary import OPS
 from harness.learning.parser_batches import Lesson, fixed_batches
-from harness.learning.parser_lessons import Mix, by_database, lessons_of
+from harness.learning.parser_definitions import Conditions
+from harness.learning.parser_lessons import Mix, courses
 from harness.learning.parser_loop import Schedule, Trainer, exact_share
 from harness.runs.session import Session
+
+_MAX_NETWORKS = 8
 
 _log = logging.getLogger(__name__)
 
@@ -30,26 +33,32 @@ class TrainParser:
     """Benchmark training files, suites or teacher samples."""
     databases: str | None = None
     start: Path | None = None
-    """Weights to go on from, whose size then holds."""
+    """Weights to go on from, whose size and number of networks then hold."""
     size: Size = Size()  # noqa: RUF009
+    networks: int = 2
+    """The first decodes, and all of them score what it finds."""
     schedule: Schedule = Schedule()  # noqa: RUF009
     mix: Mix = Mix()  # noqa: RUF009
     checkpoint_minutes: float = 5.0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.networks <= _MAX_NETWORKS:
+            raise InputError(f"networks is {self.networks}. Give a number from 1 to {_MAX_NETWORKS}.")
 
     def __call__(self, session: Session) -> Mapping[str, object]:
         pairs = [pair for pair in training_pairs(self.data, self.databases) if pair.example.question.text]
         folder = session.output_dir / "parser" / self._identity(pairs)
         checkpoint, weights = folder / "checkpoint.pt", folder / "parser.safetensors"
-        network, grammar = self._network(weights if weights.exists() else self.start)
+        networks, grammar = self._networks(weights if weights.exists() else self.start)
         training, held_out, unusable = self._lessons(pairs, grammar)
-        trainer = Trainer(network, self.schedule)
+        trainer = Trainer(networks, self.schedule)
         if checkpoint.exists():
             trainer.resume(checkpoint)
             _log.info("Resuming at %.0f%%.", 100 * trainer.progress)
         measured = {name: fixed_batches(lessons, 16, trainer.device) for name, lessons in held_out.items()}
 
         def exact() -> dict[str, float]:
-            return {name: exact_share(trainer.average, batches) for name, batches in measured.items()}
+            return {name: exact_share(trainer.averages[0], batches) for name, batches in measured.items()}
 
         # Tiny gradients become denormal numbers, on which a CPU is many times slower.
         torch.set_flush_denormal(True)
@@ -57,7 +66,7 @@ class TrainParser:
         for loss in trainer.run(training):
             losses.append(loss)
             if trainer.progress >= 1 or monotonic() - saved > 60 * self.checkpoint_minutes:
-                save_weights(weights, trainer.average, grammar)
+                save_weights(weights, trainer.averages, grammar)
                 trainer.save(checkpoint)
                 metrics = {"progress": min(trainer.progress, 1.0), "loss": fmean(losses), **exact()}
                 session.log(metrics, trainer.step)
@@ -66,20 +75,21 @@ class TrainParser:
         torch.set_flush_denormal(False)
         return {
             "weights": str(weights),
-            "parameters": sum(parameter.numel() for parameter in network.parameters()),
+            "parameters": sum(one.numel() for network in networks for one in network.parameters()),
             "pairs": len(pairs),
             "unusable_pairs": unusable,
             "steps": trainer.step,
             **exact(),
         }
 
-    def _network(self, weights: Path | None) -> tuple[Network, Grammar]:
+    def _networks(self, weights: Path | None) -> tuple[list[Network], Grammar]:
         if weights:
-            network, grammar = load_weights(weights)
-            return network.requires_grad_(), grammar
+            return load_weights(weights)
         torch.manual_seed(self.schedule.seed)
         grammar = Grammar(tuple(OPS.values()))
-        return Network(self.size, len(grammar.symbols), grammar.places), grammar
+        return [
+            Network(self.size, len(grammar.symbols), grammar.places) for _ in range(self.networks)
+        ], grammar
 
     def _lessons(
         self, pairs: Sequence[Pair], grammar: Grammar
@@ -87,17 +97,21 @@ class TrainParser:
         """Those to learn, those to measure on by the metric's name, and the count of pairs that give none."""
         training: list[Lesson] = []
         held_out: dict[str, list[Lesson]] = {}
-        unusable = 0
-        _log.info("Lifting and reading %d pairs.", len(pairs))
-        for group in by_database(pairs):
-            for lessons in lessons_of(group, grammar, self.mix):
-                if not lessons:
-                    unusable += 1
-                elif is_validation(group[0].example.question.database):
-                    name = "validation_exact" + "_with_evidence" * lessons[0].with_evidence
-                    held_out.setdefault(name, []).append(lessons[0])
-                else:
-                    training += lessons
+        _log.info("Lifting, varying and reading %d pairs.", len(pairs))
+        every, unusable = courses(pairs, self.mix), len(pairs)
+        taught = [course for course in every if not is_validation(course.database)]
+        conditions = Conditions((sample, course.layout) for course in taught for sample in course.samples)
+        for course in every:
+            real = list(filter(None, course.lessons(course.samples, grammar)))
+            unusable -= len(real)
+            if course in taught:
+                varied = course.lessons(
+                    course.variations(conditions, self.schedule.seed), grammar, real=False
+                )
+                training += [lesson for lessons in (*real, *varied) for lesson in lessons]
+            elif real:
+                name = "validation_exact" + "_with_evidence" * course.with_evidence
+                held_out.setdefault(name, []).extend(lessons[0] for lessons in real)
         if not training:
             raise InputError(
                 "No pair outside the validation databases has a question and liftable SQL. Add some."
@@ -108,4 +122,4 @@ class TrainParser:
         """The same command on the same pairs finds its own checkpoint, and no other."""
         examples = [(pair.example, pair.weight) for pair in pairs]
         start = self.start and file_digest(self.start)
-        return digest([examples, start, self.size, self.schedule, self.mix])[:12]
+        return digest([examples, start, self.size, self.networks, self.schedule, self.mix])[:12]

@@ -1,7 +1,7 @@
 """Lessons for the parser, drawn into batches with a fresh cut of each large schema."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ class Lesson:
     """The graph in decoding order, and mirrored."""
     symbols: int
     weight: float = 1.0
+    cells_hidden: float = 0.0
+    """The share of its turns on which the database's cells are not known."""
 
     @property
     def first_item(self) -> int:
@@ -45,6 +47,10 @@ class Lesson:
     @cached_property
     def relevance(self) -> NDArray[np.float64]:
         return relevance(self.passage, self.layout)
+
+    @cached_property
+    def blind(self) -> "Lesson":
+        return replace(self, passage=replace(self.passage, values=self.passage.stated))
 
     def cut(self, budget: int, random: np.random.Generator) -> Indices:
         """The items that it needs, among the likeliest wrong ones and some others."""
@@ -81,6 +87,7 @@ def batches(
         order = random.permutation(np.repeat(np.arange(len(lessons)), counts))
         for start in range(0, len(order), _POOL * size):
             drawn = [lessons[number] for number in order[start : start + _POOL * size]]
+            drawn = [lesson.blind if random.random() < lesson.cells_hidden else lesson for lesson in drawn]
             cuts = [(lesson, lesson.cut(random.choice(_BUDGETS), random)) for lesson in drawn]
             groups = _alike(cuts, size)
             yield from (batch_of(groups[number], device) for number in random.permutation(len(groups)))

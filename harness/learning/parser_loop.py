@@ -76,14 +76,17 @@ def exact_share(network: Network, held_out: Sequence[Batch]) -> float:
 
 
 class Trainer:
-    def __init__(self, network: Network, schedule: Schedule) -> None:
+    """The networks learn from the same batches, each on its own."""
+
+    def __init__(self, networks: Sequence[Network], schedule: Schedule) -> None:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.network, self.schedule = network.to(self.device), schedule
-        self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
+        self.networks, self.averages, self.schedule = networks, copy.deepcopy(networks), schedule
+        self._all = torch.nn.ModuleList(networks).to(self.device).requires_grad_()
+        self._all_averages = torch.nn.ModuleList(self.averages).to(self.device).eval().requires_grad_(False)
         self.step, self.progress = 0, 0.0
-        layers = [module for module in network.modules() if isinstance(module, torch.nn.Linear)]
+        layers = [module for module in self._all.modules() if isinstance(module, torch.nn.Linear)]
         matrices = [layer.weight for layer in layers if layer.bias is None]
-        others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
+        others = [p for p in self._all.parameters() if not any(p is matrix for matrix in matrices)]
         self.optimizers = (
             Muon(matrices, schedule.learning_rate, schedule.weight_decay),
             torch.optim.AdamW(
@@ -106,13 +109,14 @@ class Trainer:
             yield loss
 
     def _learn(self, parts: Sequence[Batch]) -> tuple[float, int]:
-        self.network.train().zero_grad()
+        self._all.train().zero_grad()
         seen, total = sum(len(part.inputs.kinds) for part in parts), 0.0
-        for part in parts:
-            loss = loss_of(self.network, part, self.schedule.label_smoothing) / seen
-            loss.backward()
-            total += loss.item()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        for network in self.networks:
+            for part in parts:
+                loss = loss_of(network, part, self.schedule.label_smoothing) / seen
+                loss.backward()
+                total += loss.item() / len(self.networks)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         share = min(1.0, 0.1 + self.progress / _WARM_UP, (1 - self.progress) / _DECAY)
         for optimizer, factor in zip(self.optimizers, (1.0, _TABLE_RATE), strict=True):
             optimizer.param_groups[0]["lr"] = self.schedule.learning_rate * share * factor
@@ -123,11 +127,11 @@ class Trainer:
     def _advance(self, share: float) -> None:
         self.step, self.progress = self.step + 1, self.progress + share
         pull = min(1.0, share / min(_AVERAGED, self.progress / 4))
-        for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
+        for mean, weight in zip(self._all_averages.parameters(), self._all.parameters(), strict=True):
             mean.lerp_(weight, pull)
 
     def _stateful(self) -> list[torch.nn.Module | torch.optim.Optimizer]:
-        return [self.network, self.average, *self.optimizers]
+        return [self._all, self._all_averages, *self.optimizers]
 
     def save(self, path: Path) -> None:
         buffer = io.BytesIO()

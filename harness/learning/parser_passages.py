@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from harness.core.example import Question
 from harness.core.files import cache_dir, write_whole
 from harness.core.hashing import digest
 from harness.database.authority import DatabaseAuthority
@@ -38,10 +39,10 @@ def _by_column(compared: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return texts
 
 
-def read_passages(pairs: Sequence[Pair], layout: Layout) -> list[tuple[Passage, Passage]]:
+def read_passages(questions: Sequence[Question], layout: Layout) -> list[tuple[Passage, Passage]]:
     """The question and the evidence of each of one database's pairs."""
-    texts = [words for pair in pairs for words in passages(pair.example.question)]
-    vectors = _stored_vectors([[word.reading for word in words] for words in texts])
+    texts = [words for question in questions for words in passages(question)]
+    vectors = _stored_vectors([[word.reading for word in words] for words in texts]) if texts else []
     linked = [link(words, found, layout) for words, found in zip(texts, vectors, strict=True)]
     return list(zip(linked[::2], linked[1::2], strict=True))
 

@@ -6,7 +6,8 @@ import torch
 
 from harness.core.example import Question
 from harness.distilled.alignment import align
-from harness.distilled.beam import search
+from harness.distilled.beam import opinions, search
+from harness.distilled.counts import counting_rows
 from harness.distilled.grammar import COLUMN, POINTERS, TABLE, WORD, Choice, Grammar, Inexpressible, start
 from harness.distilled.inputs import Kind, build_input
 from harness.distilled.items import Holds, Item
@@ -30,6 +31,21 @@ def replayed(script):
     return [(GRAMMAR.symbols[a], -1) if a < first else (None, int(a) - first) for a in script.actions]
 
 
+def shape(tree):
+    """All but its values and the order of its conditions."""
+    parts = {role: list(map(shape, terms)) for role, terms in tree.children.items()}
+    unordered = {role: sorted(parts[role]) for role in parts if role == "filter" or tree.op in ("and", "or")}
+    return repr((tree.op, tree.candidates, sorted((parts | unordered).items())))
+
+
+def test_conditions_are_learnt_once_each_in_the_order_of_the_text(layout):
+    question = Question("Kitchen products with stock under 5")
+    sql = "SELECT name FROM products WHERE stock < 5 AND category = 'Kitchen' AND stock < 5"
+    tree = to_tree(lift(sql, layout.schema, question).graph)
+    choice = align(tree, split(question.text, "question"), layout)
+    assert [condition.symbol for condition in choice.children["filter"]] == ["eq", "lt"]
+
+
 def test_every_demo_graph_is_written_and_read_back(demo, layout):
     for example in (example for example in demo.examples if example.gold):
         words = split(example.question.text, "question")
@@ -39,7 +55,7 @@ def test_every_demo_graph_is_written_and_read_back(demo, layout):
         script = GRAMMAR.script(choice)
         back = GRAMMAR.read([(symbol or kinds[position], position) for symbol, position in replayed(script)])
         written = Writer(example.question, words, layout.items).term(back)
-        assert [(t.op, t.candidates) for t in written.walk()] == [(t.op, t.candidates) for t in tree.walk()]
+        assert shape(written) == shape(tree)
         assert sorted(script.actions[script.actions >= len(GRAMMAR.symbols)]) == sorted(
             (mirrored := GRAMMAR.script(choice, mirrored=True).actions)[mirrored >= len(GRAMMAR.symbols)]
         )
@@ -90,8 +106,12 @@ def test_the_beam_gives_the_scores_that_training_would(layout):
     with torch.no_grad():
         network.symbol_keys[[0, GRAMMAR.symbols.index("select")]] = 1.0
         network.decoder_norm.bias += 1.0
+        network.coverage.normal_(std=0.3)
         found = search(network, GRAMMAR, network.encode(collate([shown])), 4)
         assert found
+        encoded = [network.encode(collate([shown]))] * 2
+        alone, twice = (opinions([network] * n, GRAMMAR, encoded[:n], found) for n in (1, 2))
+        assert alone == pytest.approx(twice, abs=1e-3)
         for one in found:
             steps, actions, _ = collate_scripts([GRAMMAR.script(one.tree)] * 2, network.symbols)
             scores = network.follow(network.encode(collate([shown, longer])), steps)[0]
@@ -122,3 +142,36 @@ def test_a_value_is_spelt_as_its_column_spells_it(said, holds, cells, value):
     copied = Choice(WORD, 0, {"end": [Choice(WORD, len(words) - 1)]})
     equal = Choice("eq", children={"left": [Choice(COLUMN, len(words))], "right": [copied]})
     assert Writer(Question(said), words, [column]).term(equal)["right"].value == value
+
+
+@pytest.mark.parametrize(("cells", "op"), [([1999, 2011], "eq"), ([], "eq"), ([19990101], "in_year")])
+def test_no_year_is_taken_from_a_column_of_years(cells, op):
+    words, column = split("2011", "question"), Item("t.c", 0, 1, ("c",), Holds.INTEGER, False, cells)
+    copied = Choice(WORD, 0, {"end": [Choice(WORD, 0)]})
+    choice = Choice("in_year", children={"of": [Choice(COLUMN, 1)], "is": [copied]})
+    assert Writer(Question("2011"), words, [column]).term(choice).op == op
+
+
+@pytest.mark.parametrize(
+    ("counted", "evidence", "meant"),
+    [
+        ("COUNT(email) FROM customers", "", "COUNT(*) FROM customers"),
+        ("COUNT(email) FROM customers", "reachable refers to Count (email)", "COUNT(email) FROM customers"),
+        ("COUNT(DISTINCT city) FROM customers", "", "COUNT(DISTINCT city) FROM customers"),
+        (
+            "COUNT(coupon) FROM orders JOIN customers c ON c.id = customer_id WHERE city = 'Oslo'",
+            "",
+            "COUNT(*) FROM orders JOIN customers c ON c.id = customer_id WHERE city = 'Oslo'",
+        ),
+        (
+            "name, COUNT(status) FROM customers c LEFT JOIN orders ON c.id = customer_id GROUP BY name",
+            "",
+            "name, COUNT(status) FROM customers c LEFT JOIN orders ON c.id = customer_id GROUP BY name",
+        ),
+    ],
+)
+def test_a_count_is_of_rows_unless_its_column_matters(layout, counted, evidence, meant):
+    before, after = (
+        to_tree(lift(f"SELECT {s}", layout.schema, Question("")).graph) for s in (counted, meant)
+    )
+    assert counting_rows(before, evidence, layout.schema) == after

@@ -10,8 +10,8 @@ from harness.distilled.vectors import word_vectors
 from harness.distilled.words import MAX_WORDS, split
 
 
-def read(text, layout):
-    words = split(text, "question")
+def read(text, layout, source="question"):
+    words = split(text, source)
     return link(words, word_vectors([[word.reading for word in words]])[0], layout)
 
 
@@ -54,6 +54,32 @@ def test_words_are_linked_to_names(layout, text, word, item, level):
 def test_a_cell_value_is_linked_to_its_column_alone(layout):
     linked = np.flatnonzero(read("kitchen", layout).values[0] == Value.EXACT)
     assert [layout.items[number].name for number in linked] == ["products.category"]
+
+
+@pytest.mark.parametrize(
+    ("evidence", "stated"),
+    [
+        ("abroad refers to country <> 'Narnia'", {"Narnia": ["customers.country"]}),
+        ("city IN ('Ys', 'Oz', 'Ur'); 'Mu'", {name: ["customers.city"] for name in ("Ys", "Oz", "Ur")}),
+        ("city = 'Ys' AND `shipping fee` > 77", {"Ys": ["customers.city"], "77": ["orders.shipping_fee"]}),
+        ("year(joined_on) = 1875", {"1875": ["customers.joined_on"]}),
+        ("founded in 1875", {}),
+    ],
+)
+def test_evidence_ties_a_value_to_its_column_though_no_cell_holds_it(layout, evidence, stated):
+    passage = read(evidence, layout, "evidence")
+    found = {
+        word.text: [layout.items[n].name for n in np.flatnonzero(row)]
+        for word, row in zip(passage.words, passage.stated, strict=True)
+        if row.any()
+    }
+    assert found == stated and (passage.values >= passage.stated).all()
+
+
+def test_texts_that_are_read_together_do_not_see_each_other():
+    texts = [["river", "bank"], [], ["a", "bank", "loan"] * 70, ["bank"]]
+    for together, text in zip(word_vectors(texts), texts, strict=True):
+        assert np.allclose(together, word_vectors([text])[0], atol=0.01)
 
 
 def test_pruning_keeps_what_is_mentioned_with_its_table(layout):

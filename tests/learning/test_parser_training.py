@@ -10,6 +10,7 @@ from harness.distilled.network import Size
 from harness.distilled.weights import load_weights
 from harness.learning.muon import orthogonal
 from harness.learning.parser import TrainParser
+from harness.learning.parser_lessons import Mix
 from harness.learning.parser_loop import Schedule
 from harness.runs.session import Session
 
@@ -25,7 +26,7 @@ def test_an_update_keeps_its_directions_and_evens_out_their_sizes():
 
 def test_an_interrupted_run_resumes_and_learns(tmp_path):
     job = TrainParser(
-        (ASSETS / "demo",), size=TINY, schedule=Schedule(epochs=12, batch=16), checkpoint_minutes=0
+        (ASSETS / "demo",), size=TINY, schedule=Schedule(epochs=9, batch=16), checkpoint_minutes=0
     )
     logged = []
 
@@ -40,7 +41,7 @@ def test_an_interrupted_run_resumes_and_learns(tmp_path):
     steps, losses = zip(*logged, strict=True)
     assert steps == tuple(range(1, figures["steps"] + 1))
     assert sum(losses[-5:]) < 0.6 * sum(losses[:5])
-    assert load_weights(Path(figures["weights"]))[0].size == TINY
+    assert load_weights(Path(figures["weights"]))[0][0].size == TINY
 
     assert job(Session(tmp_path, log, None)) == figures
     assert len(logged) == len(steps)
@@ -58,7 +59,7 @@ def test_the_command_goes_on_from_the_shipped_weights(cli, tmp_path):
     )
     assert result.exit_code == 0, result.output
     tuned, shipped = (
-        load_weights(Path(path))[0]
+        load_weights(Path(path))[0][-1]
         for path in (json.loads(result.stdout)["weights"], ASSETS / "parser.safetensors")
     )
     assert 0 < (tuned.read.weight - shipped.read.weight).norm() < 0.2 * shipped.read.weight.norm()
@@ -72,7 +73,14 @@ def test_a_query_log_has_no_questions_to_learn_from(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "build", [lambda: Size(width=100), lambda: Size(dropout=1), lambda: Schedule(epochs=0)]
+    "build",
+    [
+        lambda: Size(width=100),
+        lambda: Size(dropout=1),
+        lambda: Schedule(epochs=0),
+        lambda: Mix(variations=-1),
+        lambda: TrainParser((), networks=0),
+    ],
 )
 def test_an_impossible_option_is_refused(build):
     with pytest.raises(InputError):

@@ -1,0 +1,37 @@
+import json
+
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+from harness.core.errors import InputError
+from harness.distilled.network import Network, Size
+from harness.distilled.weights import load_weights, save_weights
+from tests.distilled.test_grammar import GRAMMAR
+
+
+def written(path, format):
+    """One network, as the first format held it: with no number in its names, and no coverage."""
+    network = Network(Size(width=32, heads=2, encoder_layers=1), len(GRAMMAR.symbols), GRAMMAR.places).half()
+    save_weights(path, [network], GRAMMAR)
+    with safe_open(path, "pt") as file:
+        header = json.loads(file.metadata()["parser"])
+    old = {"format": format, "size": header["size"], "ops": header["ops"]}
+    tensors = {name: tensor for name, tensor in network.state_dict().items() if name != "coverage"}
+    save_file(tensors, path, {"parser": json.dumps(old)})
+    return tensors
+
+
+def test_weights_of_the_first_format_load_whole(tmp_path):
+    tensors = written(tmp_path / "old.safetensors", 1)
+    (network,), _ = load_weights(tmp_path / "old.safetensors")
+    loaded = network.state_dict()
+    assert not loaded.pop("coverage").any() and loaded.keys() == tensors.keys()
+    assert all(torch.equal(loaded[name], tensor.float()) for name, tensor in tensors.items())
+
+
+def test_weights_of_a_later_format_are_refused(tmp_path):
+    written(tmp_path / "new.safetensors", 99)
+    with pytest.raises(InputError, match="later release"):
+        load_weights(tmp_path / "new.safetensors")
