@@ -6,7 +6,7 @@ constant or two pointers at words. `>role` skips to a later role, and `close` le
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ _ROOT = "root"
 _LAST_WORD, _POSITION = Role("end", "literal"), Role("position", "literal")
 _OWN_ROLES = {_ROOT: (Role("query", "query"),), WORD: (_LAST_WORD,), "field": (_POSITION,)}
 _COUNTS, _DEPTHS, _STEPS = 4, 3, 48
+_STATES = 20_000
 
 
 class Inexpressible(Exception):
@@ -80,6 +81,8 @@ class Grammar:
         self._offsets = np.cumsum([0, *[len(slots)] * 3, 2 * len(slots), _COUNTS, _DEPTHS, 2 * _STEPS])
         self.places = int(self._offsets[-1])
         self._allowed = cache(self._find_allowed)
+        # Graphs pass through the same few states, question after question.
+        self._after, self.place = lru_cache(_STATES)(self._find_after), lru_cache(_STATES)(self._find_place)
 
     def _ordered(self, op: str, mirrored: bool) -> tuple[Role, ...]:
         return self._roles[op][::-1] if mirrored else self._roles[op]
@@ -89,6 +92,9 @@ class Grammar:
 
     def advance(self, frame: Frame, symbol: str, position: int = -1) -> Frame | None:
         """The state after an action, or None once the graph is whole."""
+        return self._after(frame, symbol, max(position, 0) if symbol == WORD else 0)
+
+    def _find_after(self, frame: Frame, symbol: str, floor: int) -> Frame | None:
         if symbol == CLOSE:
             return self._settle(frame.parent)
         if symbol.startswith(">"):
@@ -96,7 +102,7 @@ class Grammar:
             return frame._replace(role=names.index(symbol[1:]), filled=0, entered=True)
         after = frame._replace(filled=frame.filled + 1, entered=False)
         if self._roles.get(symbol) and frame.op != WORD:
-            return Frame(symbol, frame.mirrored, after, floor=max(position, 0), depth=frame.depth + 1)
+            return Frame(symbol, frame.mirrored, after, floor=floor, depth=frame.depth + 1)
         return self._settle(after)
 
     def _settle(self, frame: Frame | None) -> Frame | None:
@@ -126,7 +132,7 @@ class Grammar:
                 names.add(CLOSE)
         return np.array([name in names for name in (*self.symbols, *map(POINTERS.get, Kind))])
 
-    def place(self, frame: Frame, step: int) -> NDArray[np.int64]:
+    def _find_place(self, frame: Frame, step: int) -> NDArray[np.int64]:
         """Ids for the role, its parent's, the clause that holds it, and how far the writing has come."""
         slots, clauses = [], []
         above: Frame | None = frame

@@ -38,8 +38,7 @@ def _merge(x: Tensor) -> Tensor:
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
-    scores = queries @ keys.mT * queries.shape[-1] ** -0.5
-    return _merge((scores if mask is None else scores + mask).softmax(-1) @ values)
+    return _merge(nn.functional.scaled_dot_product_attention(queries, keys, values, mask))
 
 
 class FeedForward(nn.Module):
