@@ -3,9 +3,11 @@
 import resource
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
 
+import harness
 from benchmarks.common import Setup, Timing
 from harness.core.files import ASSETS
 from harness.datasets.dataset import Dataset
@@ -15,6 +17,7 @@ from harness.intent.compiler import compile_graph
 from harness.stages.distilled import DistilledParser
 
 QUESTIONS = 200
+PEER_QUESTIONS = 15
 
 
 def measure(setup: Setup) -> Iterator[Timing]:
@@ -22,13 +25,38 @@ def measure(setup: Setup) -> Iterator[Timing]:
     if setup.data:
         for name in ("spider", "bird"):
             path = setup.data / name / "dev.json"
-            sources[f"{name} dev"] = DatasetSource(path, skip_missing=True, limit=QUESTIONS)
+            sources[name] = DatasetSource(path, skip_missing=True, limit=QUESTIONS)
     parser = DistilledParser()
-    for name, source in sources.items():
-        seconds = list(_seconds(parser, source.load()))
-        slow, peak = quantiles(seconds, n=20)[-1], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    datasets = {name: source.load() for name, source in sources.items()}
+    times = {name: list(_seconds(parser, dataset)) for name, dataset in datasets.items()}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    for name, seconds in times.items():
+        slow = quantiles(seconds, n=20)[-1]
         note = f"median of {len(seconds)}; 95th percentile {slow * 1000:.0f} ms; peak {peak / 2**20:.2f} GB"
-        yield Timing(f"distilled, question to SQL ({name})", median(seconds), note=note)
+        timing = Timing(f"distilled, question to SQL ({name})", median(seconds), note=note)
+        # Over many databases the model would read a new schema for most questions, and so not be warm.
+        if len({example.question.database for example in datasets[name].examples}) == 1:
+            peer_seconds = _embedded_seconds(name, sources[name].path, setup.scratch)
+            timing = replace(
+                timing, peer=f"the embedded model on {PEER_QUESTIONS}", peer_seconds=peer_seconds
+            )
+        yield timing
+
+
+def _embedded_seconds(name: str, path: Path, scratch: Path) -> float:
+    """The median of `direct`, one question at a time and with no repair."""
+    (run,) = harness.run(
+        f"dataset={name}",
+        f"dataset.path='{path}'",
+        "dataset.skip_missing=true",
+        f"dataset.limit={PEER_QUESTIONS}",
+        "model.concurrency=1",
+        "model.max_tokens=256",
+        "repair.attempts=1",
+        f"output_dir='{scratch}'",
+        "tracking.enabled=false",
+    )
+    return run.summary.latency_ms / 1000
 
 
 def _seconds(parser: DistilledParser, dataset: Dataset) -> Iterator[float]:
