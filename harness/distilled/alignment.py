@@ -7,7 +7,7 @@ from harness.distilled.grammar import CONSTANTS, NO, WORD, YES, Choice, Inexpres
 from harness.distilled.items import Layout, key_of
 from harness.distilled.readings import date_in, number_in
 from harness.distilled.words import Shape, Word
-from harness.intent.tree import Term, Value
+from harness.intent.tree import Term, Value, distinct
 from harness.search.text import STOP_WORDS, words
 
 FLAGS = {YES: ("t", "y", "yes", "true", "1"), NO: ("f", "n", "no", "false", "0")}
@@ -38,8 +38,7 @@ def align(tree: Term, text: Sequence[Word], layout: Layout) -> Choice:
         if role != "filter" and term.op not in ("and", "or"):
             return list(map(choose, terms))
         # Conditions may come in any order. In the text's, the decoder has one right order to learn.
-        distinct = [one for number, one in enumerate(terms) if one not in terms[:number]]
-        return sorted(map(choose, distinct if role == "filter" else terms), key=first_word)
+        return sorted(map(choose, distinct(terms) if role == "filter" else terms), key=first_word)
 
     def first_word(choice: Choice) -> int:
         return min((c.position for c in choice.walk() if c.symbol == WORD and c.known), default=len(text))

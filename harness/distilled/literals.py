@@ -17,7 +17,7 @@ from harness.intent.grounding import grounded
 from harness.intent.tree import Term, Value, literal, named
 from harness.search.text import stem, words
 
-_EQUALITIES = ("eq", "ne", "one_of")
+EQUALITIES = ("eq", "ne", "one_of")
 _PATTERNS = ("contains", "starts", "ends")
 _SAME_VALUES = ("min", "max", "other", "outer", "date")
 """Ops whose result is a value of their column."""
@@ -86,9 +86,9 @@ class Writer:
         if column.holds in (Holds.TEXT, Holds.TIME, Holds.FLAG) or number is None:
             if (day := date_in(said)) and column.holds is Holds.TIME and _stores_iso_days(column):
                 return day.isoformat()
-            if op in _EQUALITIES and (cell := self._cell(said, quoted, column)) is not None:
+            if op in EQUALITIES and (cell := self._cell(said, quoted, column)) is not None:
                 return cell
-            if number is None or quoted or (column.holds is Holds.TEXT and op in _EQUALITIES):
+            if number is None or quoted or (column.holds is Holds.TEXT and op in EQUALITIES):
                 self.notes["text_for_number"] += column.holds in (Holds.INTEGER, Holds.REAL)
                 return said
         return number
@@ -114,7 +114,8 @@ def _find_cell(said: str, quoted: bool, column: Item) -> tuple[str | None, str]:
 
 def _holds_years(column: Item) -> bool:
     """Rather than dates, from which a year would have to be taken."""
-    return column.holds is Holds.INTEGER and all(len(str(cell)) <= 4 for cell in column.values[:20])
+    lengths = {len(str(cell)) for cell in column.values[:20]}
+    return column.holds is Holds.INTEGER and (max(lengths) == 4 if lengths else "year" in column.parts)
 
 
 def _stores_iso_days(column: Item) -> bool:

@@ -8,7 +8,6 @@ from pathlib import Path
 from threading import Lock
 from time import monotonic
 
-import numpy as np
 import torch
 
 from harness.core.errors import DatabaseUnavailable
@@ -116,7 +115,7 @@ class Proposer:
         has_rows = any(item.values for item in reading.layout.items)
         for choice, scores in decoded:
             writer = Writer(question, reading.passage.words, items)
-            tree = counting_rows(writer.term(choice), question.evidence, trial.schema)
+            tree = counting_rows(writer.term(choice), question, trial.schema)
             graph = to_graph(tree)
             try:
                 fragments = self._ranker.retrieve(graph, trial.schema, question)

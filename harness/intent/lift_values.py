@@ -87,7 +87,9 @@ class Lifter:
         inner = self.scope.plain(node.this) if isinstance(node, exp.Not) else node
         if isinstance(inner, exp.Is | exp.NullSafeEQ | exp.NullSafeNEQ):
             turns = (inner is not node, bool(inner.args.get("negate")), isinstance(inner, exp.NullSafeNEQ))
-            return self._identity(inner, negated=sum(turns) % 2 == 1)
+            test = self._identity(inner, negated=sum(turns) % 2 == 1)
+            is_safe = test.op in _NEGATED or not node.find_ancestor(exp.Not)
+            return test if is_safe else self.compared("eq", _flag(test), literal(1))
         lifted = idioms.condition(self, node) or self._predicate(node)
         return _negated(lifted) if node.args.get("negate") else lifted
 
@@ -248,8 +250,9 @@ class Lifter:
     def _identity(self, node: exp.Expr, negated: bool) -> Term:
         """`IS` and its kin, which are never NULL: negated, they keep the rows that `NOT` would drop."""
         left, right = self.value(node.this), self.value(node.expression)
-        if "null" in (left.op, right.op):
-            return term("not_null" if negated else "is_null", right if left.op == "null" else left)
+        left, right = (right, left) if left.op in ("null", "literal") else (left, right)
+        if right.op == "null":
+            return term("not_null" if negated else "is_null", left)
         if isinstance(node, exp.Is) and right.op in ("true", "false"):
             test = self.condition(node.this)
             test = test if right.op == "true" else _negated(test)

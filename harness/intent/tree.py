@@ -65,6 +65,10 @@ def named(op: str, name: str) -> Term:
     return Term(op, candidates=(name,))
 
 
+def distinct(terms: Sequence[Term]) -> list[Term]:
+    return [item for number, item in enumerate(terms) if item not in terms[:number]]
+
+
 def to_graph(root: Term) -> Graph:
     """Number the terms `n0`, `n1`... parents first, and list them with their edges."""
     nodes: list[Node] = []

@@ -8,7 +8,7 @@ from itertools import accumulate
 from random import Random
 
 from harness.distilled.items import Holds, Item, Layout
-from harness.intent.tree import Term, is_aggregate, term
+from harness.intent.tree import Term, distinct, is_aggregate, term
 from harness.intent.vocabulary import OPS
 from harness.learning.parser_samples import NUMBERS, Sample, bare, columns_of, mention, renamed
 from harness.search.text import words
@@ -72,8 +72,7 @@ def _defined(sample: Sample) -> Iterator[Sample]:
     for clause in sample.evidence.split(";"):
         if (found := _CLAUSE.fullmatch(clause)) and (said := mention(found["phrase"]).search(sample.text)):
             formula = found["formula"]
-            spelt = list(_spelt_out(sample.tree, formula))
-            tests = [test for number, test in enumerate(spelt) if test not in spelt[:number]]
+            tests = distinct(list(_spelt_out(sample.tree, formula)))
             if len(tests) > 1 and mention("and").search(formula):
                 tests = [term("and", tests)]
             if (
@@ -88,7 +87,7 @@ def _spelt_out(tree: Term, formula: str) -> Iterator[Term]:
     """The outermost conditions on rows whose every name and value is in the formula."""
     if "condition" in OPS[tree.op].sorts and not is_aggregate(tree) and (names := columns_of(tree)):
         values = [str(part.value) for part in tree.walk() if part.op == "literal"]
-        if all(mention(text).search(formula) for text in (*map(bare, names), *values)):
+        if all(mention(text).search(formula) for text in (*map(bare, names), *values) if text):
             if all(part.op in _SIGNS and re.search(_SIGNS[part.op], formula.lower()) for part in tree.walk()):
                 yield tree
             return

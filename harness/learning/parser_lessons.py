@@ -7,7 +7,7 @@ from random import Random
 
 from harness.core.errors import InputError
 from harness.core.example import Question
-from harness.datasets.training import Pair
+from harness.datasets.training import Pair, is_validation
 from harness.distilled.alignment import align
 from harness.distilled.grammar import Grammar, Inexpressible
 from harness.distilled.links import Passage
@@ -68,7 +68,9 @@ class Course:
             for pair in pairs
             if (tree := _lifted(pair))
         ]
-        self.layout = layout_of(pairs[0], [found for one in self.samples for found in compared(one.tree)])
+        # A database that is measured on must not take its cells from its own answers.
+        known = () if is_validation(self.database) else self.samples
+        self.layout = layout_of(pairs[0], [found for one in known for found in compared(one.tree)])
 
     def variations(self, conditions: Conditions, seed: int) -> list[Sample]:
         random = Random(f"{seed} {self.database}")
@@ -89,7 +91,7 @@ class Course:
             bare = real and evidence.words and self._lesson(sample.tree, question, grammar)
             shares = [(whole, 1.0)] if whole else []
             if whole and not whole.scripts[0].known.all():
-                shares = [(whole, _UNEXPLAINED)] * real
+                shares = [(whole, _UNEXPLAINED)] if real else []
             elif whole and bare and bare.scripts[0].known.all():
                 shares = [(whole, 1 - withheld), (bare, withheld)]
             found.append([replace(one, weight=sample.weight * n, cells_hidden=hidden) for one, n in shares])

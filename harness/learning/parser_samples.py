@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from harness.distilled.items import Holds, Item
+from harness.distilled.literals import EQUALITIES
 from harness.intent.tree import Term, literal, named
 from harness.search.text import phrase
 
@@ -13,7 +14,6 @@ NUMBERS = (Holds.INTEGER, Holds.REAL)
 FOLLOWS_A_NOUN = re.compile(r"(in|on|at|by|of|for|from|with|who|that|between|after|before|\w+ed)\b", re.I)
 
 _JOINERS = ("with", "with", "for", "that have", "that are", "having", "and")
-_EQUALITIES = ("eq", "ne", "one_of")
 _PLAIN_CELL = re.compile(r"[^\W\d][\w .&/-]{0,30}")
 
 
@@ -26,13 +26,13 @@ class Sample:
 
 
 def bare(column: str) -> str:
-    """Of `table.column`, what evidence calls it."""
-    return column.rpartition(".")[2]
+    """Of `table.column`, what evidence calls it. A dot that ends a word, as in `No.`, is the column's own."""
+    return re.split(r"\.(?=\S)", column)[-1]
 
 
 def mention(name: str) -> re.Pattern[str]:
     """Finds these whole words in any letter case, and in the plural."""
-    return re.compile(rf"(?<!\w){re.escape(name)}s?(?!\w)", re.IGNORECASE)
+    return re.compile(rf"(?<!\w){re.escape(name)}s?(?!\w)" if name else "(?!)", re.IGNORECASE)
 
 
 def attached(words: str, random: Random) -> str:
@@ -47,7 +47,7 @@ def columns_of(tree: Term) -> list[str]:
 def compared(tree: Term) -> Iterator[tuple[str, str]]:
     """Each column and text that the tree tests for equality."""
     for term in tree.walk():
-        if term.op in _EQUALITIES:
+        if term.op in EQUALITIES:
             column, *values = (child for _, child in term.edges())
             if column.candidates:
                 yield from ((column.candidates[0], v.value) for v in values if isinstance(v.value, str))

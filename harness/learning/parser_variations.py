@@ -68,18 +68,15 @@ class Varier:
     def _other_column(self, sample: Sample) -> Sample | None:
         """A column that the text names gives way to a like one of its table."""
         said = f"{sample.text} {sample.evidence}"
-        values = {name for name, text in compared(sample.tree) if not mention(text).search(sample.text)}
-        olds = [
-            old
-            for old in self._used(sample)
-            if mention(bare(old.name)).search(sample.evidence) or self._is_said(old, sample.text)
-            if old.name not in values or sample.evidence
-        ]
+        implied = {name for name, text in compared(sample.tree) if not mention(text).search(said)}
+        olds = [old for old in self._used(sample) if old.name not in implied and _is_named(old, sample)]
         pairs = [
             (old, new)
             for old in olds
             for new in self._columns(old.table)
-            if new.holds is old.holds and not self._is_said(new, said) and new not in self._used(sample)
+            if new.holds is old.holds
+            and not mention(" ".join(new.parts)).search(said)
+            and new not in self._used(sample)
         ]
         if not pairs:
             return None
@@ -92,6 +89,8 @@ class Varier:
             return None
         table = self._random.choice(self._tables_near(sample))
         if not (defined := self._condition([c for c in self._columns(table) if c not in self._used(sample)])):
+            return None
+        if mention(defined.text).search(f"{sample.text} {sample.evidence}"):
             return None
         tests = defined.tree.all("of") if defined.tree.op == "and" else [defined.tree]
         clause = self._random.choice(_CLAUSES).format(defined.text, defined.evidence)
@@ -119,7 +118,7 @@ class Varier:
         olds = [
             old
             for old in self._used(sample)
-            if old.holds in NUMBERS and self._is_said(old, sample.text)
+            if old.holds in NUMBERS and _is_named(old, sample)
             if not mention(bare(old.name)).search(sample.evidence)
         ]
         if not olds or not (made := self._formulas((old := olds[0]).table).of_row()):
@@ -181,9 +180,15 @@ class Varier:
         referred = [parent for child, parent in layout.tables[layout.foreign_keys].tolist() if child in read]
         return 4 * read + referred or [0]
 
-    @staticmethod
-    def _is_said(column: Item, text: str) -> bool:
-        return bool(mention(" ".join(column.parts)).search(text))
+
+def _is_named(column: Item, sample: Sample) -> bool:
+    """Whether the text names it for every use. `oldest` names no age, nor does the verb `Name` a name."""
+    spoken = mention(" ".join(column.parts)).finditer(sample.text)
+    places = [found.start() for found in spoken]
+    if any(sample.text[:place].rstrip()[-1:] in ".?" for place in places):
+        return False
+    uses = sum(part.candidates == (column.name,) for part in sample.tree.walk())
+    return uses <= len(places) + len(mention(bare(column.name)).findall(sample.evidence))
 
 
 def _is_flat(tree: Term) -> bool:

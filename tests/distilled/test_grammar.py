@@ -144,9 +144,12 @@ def test_a_value_is_spelt_as_its_column_spells_it(said, holds, cells, value):
     assert Writer(Question(said), words, [column]).term(equal)["right"].value == value
 
 
-@pytest.mark.parametrize(("cells", "op"), [([1999, 2011], "eq"), ([], "eq"), ([19990101], "in_year")])
-def test_no_year_is_taken_from_a_column_of_years(cells, op):
-    words, column = split("2011", "question"), Item("t.c", 0, 1, ("c",), Holds.INTEGER, False, cells)
+@pytest.mark.parametrize(
+    ("name", "cells", "op"),
+    [("c", [1999, 2011], "eq"), ("year", [], "eq"), ("c", [], "in_year"), ("year", [19990101], "in_year")],
+)
+def test_no_year_is_taken_from_a_column_of_years(name, cells, op):
+    words, column = split("2011", "question"), Item("t.c", 0, 1, (name,), Holds.INTEGER, False, cells)
     copied = Choice(WORD, 0, {"end": [Choice(WORD, 0)]})
     choice = Choice("in_year", children={"of": [Choice(COLUMN, 1)], "is": [copied]})
     assert Writer(Question("2011"), words, [column]).term(choice).op == op
@@ -157,6 +160,8 @@ def test_no_year_is_taken_from_a_column_of_years(cells, op):
     [
         ("COUNT(email) FROM customers", "", "COUNT(*) FROM customers"),
         ("COUNT(email) FROM customers", "reachable refers to Count (email)", "COUNT(email) FROM customers"),
+        ("COUNT(*) - COUNT(email) FROM customers", "", "COUNT(*) - COUNT(email) FROM customers"),
+        ("COUNT(country) FROM customers", "", "COUNT(country) FROM customers"),
         ("COUNT(DISTINCT city) FROM customers", "", "COUNT(DISTINCT city) FROM customers"),
         (
             "COUNT(coupon) FROM orders JOIN customers c ON c.id = customer_id WHERE city = 'Oslo'",
@@ -174,4 +179,4 @@ def test_a_count_is_of_rows_unless_its_column_matters(layout, counted, evidence,
     before, after = (
         to_tree(lift(f"SELECT {s}", layout.schema, Question("")).graph) for s in (counted, meant)
     )
-    assert counting_rows(before, evidence, layout.schema) == after
+    assert counting_rows(before, Question("How many have countries?", evidence), layout.schema) == after

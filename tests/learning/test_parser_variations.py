@@ -75,3 +75,16 @@ def test_a_column_and_its_value_change_in_the_text_and_the_tree_alike(layout):
 def test_only_evidence_that_its_query_follows_is_asked_elsewhere(layout, evidence, test, is_taken):
     one = sample(layout, "Who lives abroad?", evidence, f"SELECT name FROM customers WHERE {test}")
     assert (Conditions([(one, layout)]).draw([COLOUR], Random(0)) is not None) == is_taken
+
+
+@pytest.mark.parametrize(
+    ("text", "sql"),
+    [
+        ("The dearest product's price?", "SELECT price FROM products ORDER BY price DESC LIMIT 1"),
+        ("Name every product.", "SELECT name FROM products"),
+    ],
+)
+def test_a_column_that_is_only_implied_is_never_replaced(layout, text, sql):
+    one, vary = sample(layout, text, "", sql), Varier(layout, Conditions([]), Random(0))
+    made = list(filter(None, map(vary, [one] * 40)))
+    assert made and all(other.text.startswith(text) for other in made)
