@@ -19,6 +19,7 @@ from harness.core.schema import Schema, Table
 from harness.database.authority import DatabaseAuthority
 from harness.distilled.beam import opinions, search
 from harness.distilled.counts import counting_rows
+from harness.distilled.directions import wrong_ways
 from harness.distilled.grammar import Choice
 from harness.distilled.inputs import build_input, prune, relevance
 from harness.distilled.items import VALUES_PER_COLUMN, Cells, Holds, Layout, Values
@@ -132,6 +133,7 @@ class Proposer:
                     **writer.notes,
                     **graph_signals(choice, tree, reading),
                     **result_signals(result),
+                    "wrong_ways": wrong_ways(tree, question, reading.layout),
                 }
                 yield Candidate(graph, sql, *_answer(result, bool(tree.all("order"))), signals)
 
