@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from harness.distilled.items import MAX_VALUE_WORDS, Layout, key_of
@@ -90,7 +91,9 @@ def link(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Passage:
 
 def _by_meaning(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Levels:
     parts, starts = layout.part_vectors
-    cosines = vectors.reshape(-1, 2 * HALF).astype(np.float32) @ parts.T / (2 * HALF)
+    # A product in numpy would wake its own threads, which then spin against torch's and double the time.
+    products = torch.from_numpy(vectors).flatten(1).float() @ torch.from_numpy(parts).T
+    cosines = products.numpy() / (2 * HALF)
     levels = np.digitize(np.maximum.reduceat(cosines, starts, axis=1), _COSINES).astype(np.uint8)
     levels[[not word.parts for word in words]] = Name.NONE
     return levels
