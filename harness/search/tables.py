@@ -105,7 +105,8 @@ class TableIndex:
             "value_word": documents.value_words.by_term(s for s in stems if s not in documents.wording),
         }
         if documents.meanings is not None:
-            names, values = documents.meanings @ embed([query])[0]
+            # `@` would wake the threads of numpy's BLAS, which then spin against torch's.
+            names, values = np.einsum("ktd,d->kt", documents.meanings, embed([query])[0])
             signals |= {"meaning": names[None], "value_meaning": values[None]}
         return signals
 
