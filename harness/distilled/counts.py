@@ -19,6 +19,8 @@ _COUNTED = re.compile(r"count\s*\(([^()]*)", re.IGNORECASE)
 
 def counting_rows(tree: Term, question: Question, schema: Schema) -> Term:
     """It keeps a counted column only where the text names it, or beside an outer join or another count."""
+    if not any(term.op == "count" and "of" in term.children for term in tree.walk()):
+        return tree
     counts = [term for term in tree.walk() if term.op == "count" and "filter" not in term.children]
     if any(term.op == "left_join" for term in tree.walk()) or any(count != counts[0] for count in counts):
         return tree

@@ -157,9 +157,8 @@ class Network(nn.Module):
         x = self.dropout(x) + _summed(self.places, steps.places)
         # Attention is steered by what is already used, so that no condition is left out or written twice.
         used = used.view(batch, -1, used.shape[-1]).clamp(max=1)
-        steering = (used @ encoded.echoes).unflatten(-1, (self.size.heads, -1)).transpose(
-            1, 2
-        ) + encoded.padding
+        by_head = (used @ encoded.echoes).unflatten(-1, (self.size.heads, -1))
+        steering = by_head.transpose(1, 2) + encoded.padding
         cache = []
         for number, layer in enumerate(self.decoder):
             x, own = layer(x, encoded.memory, steering, past[number] if past else None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from harness.core.schema import Schema
 from harness.intent.keys import Instance
 from harness.intent.names import find_column, mentions, term_end
-from harness.intent.tree import Term, is_aggregate, literal, named, term
+from harness.intent.tree import Term, amended, is_aggregate, literal, named, term
 from harness.intent.vocabulary import MANY, OPS, QUERIES, SELECTS
 
 _TOP = {"desc": "highest", "asc": "lowest"}
@@ -25,11 +25,6 @@ def simplified(item: Term, schema: Schema) -> Term:
     return item
 
 
-def _with(item: Term, **children: list[Term]) -> Term:
-    amended = item.children | children
-    return replace(item, children={role: parts for role, parts in amended.items() if parts})
-
-
 def _ranges(tests: list[Term]) -> list[Term]:
     """`a >= 1 AND a <= 9` is `between`."""
     for low in (test for test in tests[:MANY] if test.op == "ge"):
@@ -42,11 +37,11 @@ def _ranges(tests: list[Term]) -> list[Term]:
 
 def _conjunction(item: Term, schema: Schema) -> Term | None:
     tests = _ranges(item.all("of"))
-    return tests[0] if len(tests) == 1 else _with(item, of=tests)
+    return tests[0] if len(tests) == 1 else amended(item, of=tests)
 
 
 def _filters(item: Term, schema: Schema) -> Term | None:
-    return _with(item, filter=_ranges(item.all("filter")))
+    return amended(item, filter=_ranges(item.all("filter")))
 
 
 def _options(item: Term, schema: Schema) -> Term | None:
@@ -64,7 +59,7 @@ def _superlative(item: Term, schema: Schema) -> Term | None:
         return None
     op = _TOP[order[0].op]
     template = f"ORDER BY {{of}} {_DIRECTIONS[op]} LIMIT 1"
-    return _with(item, order=[term(op, order[0]["of"], template=template)])
+    return amended(item, order=[term(op, order[0]["of"], template=template)])
 
 
 def _tied_superlative(item: Term, schema: Schema) -> Term | None:
@@ -83,10 +78,10 @@ def _tied_superlative(item: Term, schema: Schema) -> Term | None:
             best = f"SELECT {{of}} FROM {{rows}} ORDER BY {{of}} {_DIRECTIONS[inner['order'].op]} LIMIT 1"
         else:
             continue
-        outer = _with(item, filter=[other for other in item.all("filter") if other is not test])
-        if inner == _with(rivals(outer, measure), output=[output], order=order):
+        outer = amended(item, filter=[other for other in item.all("filter") if other is not test])
+        if inner == amended(rivals(outer, measure), output=[output], order=order):
             sign = "=" if test.op == "eq" else "IN"
-            return _with(outer, order=[term(op, measure, template=f"{{of}} {sign} ({best})")])
+            return amended(outer, order=[term(op, measure, template=f"{{of}} {sign} ({best})")])
     return None
 
 
@@ -105,7 +100,7 @@ def _exception(item: Term, schema: Schema) -> Term | None:
     if term_end(left["output"], schema) is None:
         return None
     absence = term("absent", left["output"].copy(), item["right"], template="EXCEPT {query:query}")
-    return replace(_with(left, filter=[*left.all("filter"), absence]), op="select_distinct")
+    return replace(amended(left, filter=[*left.all("filter"), absence]), op="select_distinct")
 
 
 def _anti_join(item: Term, schema: Schema) -> Term | None:
@@ -119,7 +114,7 @@ def _anti_join(item: Term, schema: Schema) -> Term | None:
         for test in (t for t in item.all("filter") if t.op == "is_null" and t["of"] in never_null):
             absence = term("absent", join["left"], term("select", join["right"]), template=_ANTI_JOIN)
             filters = [absence if other is test else other for other in item.all("filter")]
-            rest = _with(item, filter=filters, source=[s for s in item.all("source") if s is not join])
+            rest = amended(item, filter=filters, source=[s for s in item.all("source") if s is not join])
             if not _is_correlated(rest) and all(i.table != table.name for i in _read(rest, schema)):
                 return rest
     return None
@@ -137,18 +132,18 @@ def _merged(item: Term, schema: Schema) -> Term | None:
     """A query that only picks, filters or sorts the rows of its one subquery is that subquery, amended."""
     if len(item.all("source")) != 1 or not _is_transparent(item, item["source"], schema):
         return None
-    inner, outer = item["source"], _with(item, source=[])
+    inner, outer = item["source"], amended(item, source=[])
     clauses = {
         role: [_inlined(p, inner.all("output")) for p in parts] for role, parts in outer.children.items()
     }
     if not _commutes(outer, inner, clauses):
         return None
     clauses["filter"] = inner.all("filter") + clauses.get("filter", [])
-    merged = replace(_with(inner, **clauses), op=item.op if inner.op == "select" else inner.op)
+    merged = replace(amended(inner, **clauses), op=item.op if inner.op == "select" else inner.op)
     dropped = [i for i in _read(inner, schema) if i.table and i not in _read(merged, schema)]
     if any(instance.copy for instance in dropped):
         return None
-    return _with(merged, source=[*(named("table", i.table) for i in dropped), *inner.all("source")])
+    return amended(merged, source=[*(named("table", i.table) for i in dropped), *inner.all("source")])
 
 
 def _is_transparent(query: Term, inner: Term, schema: Schema) -> bool:
@@ -159,7 +154,7 @@ def _is_transparent(query: Term, inner: Term, schema: Schema) -> bool:
         or _read(query, schema) not in ([], [Instance("")])
     ):
         return False
-    parts = [part for top in (_with(query, source=[]), *inner.all("output")) for part in top.walk()]
+    parts = [part for top in (amended(query, source=[]), *inner.all("output")) for part in top.walk()]
     windows = any(part.op not in QUERIES and OPS[part.op].role("order") for part in parts)
     places = all(int(part.value or 0) <= len(inner.all("output")) for part in parts if part.op == "field")
     return len(parts) <= _MAX_MERGED and places and not windows and not _is_correlated(query)

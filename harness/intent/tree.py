@@ -65,6 +65,12 @@ def named(op: str, name: str) -> Term:
     return Term(op, candidates=(name,))
 
 
+def amended(item: Term, **children: list[Term]) -> Term:
+    """The term with other children in these roles."""
+    every = item.children | children
+    return replace(item, children={role: parts for role, parts in every.items() if parts})
+
+
 def distinct(terms: Sequence[Term]) -> list[Term]:
     return [item for number, item in enumerate(terms) if item not in terms[:number]]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 
 from harness.distilled.items import Item, Layout
-from harness.intent.tree import Term, is_aggregate, named, term
+from harness.intent.tree import Term, amended, is_aggregate, named, term
 from harness.intent.vocabulary import QUERIES, SELECTS
 from harness.learning.parser_definitions import Conditions
 from harness.learning.parser_formulas import Formulas
@@ -73,10 +73,8 @@ class Varier:
         pairs = [
             (old, new)
             for old in olds
-            for new in self._columns(old.table)
-            if new.holds is old.holds
-            and not mention(" ".join(new.parts)).search(said)
-            and new not in self._used(sample)
+            for new in self._unused(old.table, sample)
+            if new.holds is old.holds and not mention(" ".join(new.parts)).search(said)
         ]
         if not pairs:
             return None
@@ -88,7 +86,7 @@ class Varier:
         if not _is_flat(sample.tree):
             return None
         table = self._random.choice(self._tables_near(sample))
-        if not (defined := self._condition([c for c in self._columns(table) if c not in self._used(sample)])):
+        if not (defined := self._condition(self._unused(table, sample))):
             return None
         if mention(defined.text).search(f"{sample.text} {sample.evidence}"):
             return None
@@ -135,7 +133,7 @@ class Varier:
         if not _is_flat(tree) or "group" in tree.children or any(map(is_aggregate, tree.all("output"))):
             return None
         table = self._random.choice(self._tables_near(sample))
-        free = [column for column in self._columns(table) if column not in self._used(sample)]
+        free = self._unused(table, sample)
         if not free or self._random.random() < 0.5:
             return None
         column = self._random.choice(free)
@@ -172,6 +170,10 @@ class Varier:
         names = columns_of(sample.tree)
         return [column for column in self._plain if column.name in names]
 
+    def _unused(self, table: int, sample: Sample) -> list[Item]:
+        names = columns_of(sample.tree)
+        return [column for column in self._columns(table) if column.name not in names]
+
     def _tables_near(self, sample: Sample) -> list[int]:
         """Those that the sample reads, each several times, and those that they refer to."""
         layout = self._layout
@@ -199,5 +201,4 @@ def _is_flat(tree: Term) -> bool:
 def _with(query: Term, role: str, parts: list[Term], table: str) -> Term:
     """The query with more parts, which read a table that it then need not list as a source."""
     sources = [source for source in query.all("source") if source != named("table", table)]
-    children = query.children | {role: [*query.all(role), *parts], "source": sources}
-    return replace(query, children={name: terms for name, terms in children.items() if terms})
+    return amended(query, **{role: [*query.all(role), *parts]}, source=sources)
