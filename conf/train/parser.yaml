@@ -23,6 +23,7 @@ schedule:
   weight_decay: 0.1
   label_smoothing: 0.05
   seed: 0
+  bfloat16: false  # faster on a CPU that has such instructions, and far slower on one that has not
 mix:
   with_evidence: 0.65  # how often a pair comes up in an epoch, in databases whose questions have evidence
   evidence_withheld: 0.15

@@ -155,7 +155,7 @@ class Glossary:
             said = [lemma(part) for part in item.parts if part != unit] or [lemma(item.parts[0])]
             own = tuple(word for word in said if word not in entity.words)
             kind = _kind(item, column.name in keys)
-            described = _short_description(column.description)
+            described = tuple(map(lemma, item.label))
             entity.columns.append(Attribute(item, entity, kind, own, unit, described))
         entity.key = entity.column(key) if (key := own_key(table)) else None
         texts = [one for one in entity.columns if one.item.holds is Holds.TEXT and one.item.parts[-1] != "id"]
@@ -183,9 +183,3 @@ def _kind(item: Item, is_key: bool) -> Kind:
     if item.holds is Holds.TEXT:
         return "time" if not cells and item.parts[-1] in ("at", "on", "date") else "text"
     return "text" if any(isinstance(cell, str) for cell in cells) else "number"
-
-
-def _short_description(text: str) -> tuple[str, ...]:
-    """A description of a few words is another name for the column. A longer one mentions other things."""
-    parts = [part for part in words(re.split(r"[.,;:(]", text)[0]) if part not in ("the", "a", "an", "of")]
-    return tuple(map(lemma, parts)) if len(parts) <= 4 else ()

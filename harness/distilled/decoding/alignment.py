@@ -74,6 +74,7 @@ def _likenesses(value: Value, text: Sequence[Word]) -> Iterator[tuple[float, int
     number = number_in(wanted) if wanted[-1:].isdigit() else None
     matcher = SequenceMatcher(b=wanted)
     yield 0.0, 0, 0
+    unlike, found = [], False
     for first in range(len(text)):
         for last in range(first, min(len(text), first + min(_LONGEST_RUN, 2 * len(parts) + 2))):
             run = text[first : last + 1]
@@ -81,17 +82,21 @@ def _likenesses(value: Value, text: Sequence[Word]) -> Iterator[tuple[float, int
                 break
             said = " ".join(word.text for word in run).lower()
             if "".join(said.split()) == squeezed or (number is not None and number_in(said) == number):
+                found = True
                 yield 1.0, first, last
             elif (key and key_of(p for word in run for p in word.parts) == key) or (
                 day and date_in(said) == day
             ):
+                found = True
                 yield _SURE, first, last
             elif number is None and run[0].parts and run[-1].parts and said not in STOP_WORDS:
-                matcher.set_seq1(said)
-                if _abbreviates(wanted, run):
-                    yield _LIKELY + 0.1, first, last
-                elif matcher.real_quick_ratio() > 0.4 and matcher.quick_ratio() > 0.4:
-                    yield min(matcher.ratio(), _SURE - 0.01), first, last
+                unlike.append((said, first, last))
+    for said, first, last in () if found else unlike:
+        matcher.set_seq1(said)
+        if _abbreviates(wanted, text[first : last + 1]):
+            yield _LIKELY + 0.1, first, last
+        elif matcher.real_quick_ratio() > 0.4 and matcher.quick_ratio() > 0.4:
+            yield min(matcher.ratio(), _SURE - 0.01), first, last
 
 
 def _abbreviates(code: str, run: Sequence[Word]) -> bool:

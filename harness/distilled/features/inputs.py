@@ -147,7 +147,8 @@ def _item_features(layout: Layout, items: Indices, names: NDArray, values: NDArr
     features[:, 2] = names.max(0, initial=0)
     features[:, 3] = values.max(0, initial=0)
     features[:, 4] = [min(item.position, 4) for item in shown]
-    features[:, 5] = layout.name_lengths[items].clip(max=3) + 4 * (names >= Name.PARTIAL).sum(0).clip(max=3)
+    lengths = layout.name_lengths[layout.first_names[items]]
+    features[:, 5] = lengths.clip(max=3) + 4 * (names >= Name.PARTIAL).sum(0).clip(max=3)
     # Whether no other item matches one of its words better.
     features[:, 6] = ((names == names.max(1, keepdims=True)) & (names >= Name.NEAR)).any(0)
     return features

@@ -24,6 +24,8 @@ MAX_VALUE_WORDS = 8
 _MAX_VALUE_LENGTH = 100
 _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d?[-/]\w{1,3}[-/]\d\d")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_LABEL = re.compile(r"\[([^\]]*)\]|([^.,;:(]*)")
+_LABEL_WORDS = 4
 
 
 class Holds(IntEnum):
@@ -84,6 +86,8 @@ class Item:
     holds: Holds
     primary: bool
     values: Sequence[object]
+    label: tuple[str, ...] = ()
+    """The words of another name for it, which its description gives."""
 
 
 class Layout:
@@ -97,6 +101,9 @@ class Layout:
         self.index = {item.name: number for number, item in enumerate(self.items)}
         self.tables = np.array([item.table for item in self.items], np.int64)
         self.is_table = np.array([item.position == 0 for item in self.items], np.bool_)
+        self.names = [name for item in self.items for name in (item.parts, item.label) if name]
+        self.first_names = np.cumsum([0] + [1 + bool(item.label) for item in self.items])[:-1]
+        """Where each item's own name is in `names`. Its label, if it has one, is next."""
 
     @cached_property
     def foreign_keys(self) -> NDArray[np.int64]:
@@ -123,36 +130,37 @@ class Layout:
 
     @cached_property
     def _word_vectors(self) -> list[Vectors]:
-        return name_vectors([item.parts for item in self.items])
+        return name_vectors(self.names)
 
     @cached_property
     def vectors(self) -> Vectors:
         """A vector an item. Names are encoded apart from any question, so this is done once."""
         sums = np.stack([vectors.sum(0, dtype=np.float32) for vectors in self._word_vectors])
+        sums = np.add.reduceat(sums, self.first_names)
         return (sums / (sums.std(-1, keepdims=True) + 1e-6)).astype(np.float16)
 
     @cached_property
     def part_vectors(self) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-        """The vectors of every word of every name, flat, and where each item's words begin."""
+        """The vectors of every word of every name, flat, and where each name's words begin."""
         flat = np.concatenate(self._word_vectors).astype(np.float32).reshape(-1, 2 * WIDTH)
-        return flat, np.cumsum([0] + [len(item.parts) for item in self.items[:-1]])
+        return flat, np.cumsum([0] + [len(name) for name in self.names[:-1]])
 
     @cached_property
     def by_name(self) -> Mapping[str, list[int]]:
-        return _grouped({key_of(item.parts), stem("".join(item.parts))} for item in self.items)
+        return _grouped({key_of(name), stem("".join(name))} for name in self.names)
 
     @cached_property
     def by_stem(self) -> Mapping[str, list[int]]:
-        return _grouped(set(map(stem, item.parts)) for item in self.items)
+        return _grouped(set(map(stem, name)) for name in self.names)
 
     @cached_property
     def by_part(self) -> Mapping[str, list[int]]:
-        return _grouped(set(item.parts) for item in self.items)
+        return _grouped(map(set, self.names))
 
     @cached_property
     def name_lengths(self) -> NDArray[np.int64]:
         """Distinct stems in each name, less stop words."""
-        return np.array([len({stem(p) for p in item.parts if p not in STOP_WORDS}) for item in self.items])
+        return np.array([len({stem(p) for p in name if p not in STOP_WORDS}) for name in self.names])
 
 
 def _grouped(keys: Iterable[set[str]]) -> dict[str, list[int]]:
@@ -168,8 +176,16 @@ def _items(table: Table, first: int, values: Values) -> list[Item]:
     for position, column in enumerate(table.columns, 1):
         cells = values.get(column.name, ())
         name, primary = f"{table.name}.{column.name}", column.name in table.primary_key
-        items.append(Item(name, first, position, _parts(column.name), _holds(column, cells), primary, cells))
+        parts, holds = _parts(column.name), _holds(column, cells)
+        items.append(Item(name, first, position, parts, holds, primary, cells, _label(column)))
     return items
+
+
+def _label(column: Column) -> tuple[str, ...]:
+    """A readable name in brackets, or a description of a few words. A longer one mentions other things."""
+    bracketed, opening = _LABEL.findall(column.description)[0]
+    parts = [part for part in words(bracketed or opening) if part not in ("the", "a", "an", "of")]
+    return tuple(parts[:12]) if bracketed or len(parts) <= _LABEL_WORDS else ()
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -81,6 +81,7 @@ def link(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Passage:
     """Link the words of one text, and leave out the silent ones."""
     names = _by_meaning(words, vectors, layout)
     _by_letters(names, words, layout)
+    names = np.maximum.reduceat(names, layout.first_names, axis=1)
     heard = [number for number, word in enumerate(words) if not word.silent]
     kept, names, values = [words[n] for n in heard], names[heard], _by_value(words, layout)[heard]
     stated = _by_statement(kept, names, layout)
@@ -99,19 +100,19 @@ def _by_meaning(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Leve
 
 
 def _by_letters(levels: Levels, words: Sequence[Word], layout: Layout) -> None:
-    """Raise the levels, from the weakest match to the strongest."""
+    """Raise the levels of the layout's names, from the weakest match to the strongest."""
     content = [(n, part) for n, word in enumerate(words) for part in word.parts if part not in STOP_WORDS]
     for number, part in content:
-        for name_part, items in layout.by_part.items():
+        for name_part, names in layout.by_part.items():
             if _akin(part, name_part):
-                levels[number, items] = Name.AFFIX
-    present = np.zeros(len(layout.items), np.int64)
+                levels[number, names] = Name.AFFIX
+    present = np.zeros(len(layout.names), np.int64)
     for found in {stem(part) for _, part in content}:
         present[layout.by_stem.get(found, [])] += 1
     complete = np.where(present >= layout.name_lengths, Name.SCATTERED, Name.PARTIAL)
     for number, part in content:
-        if items := layout.by_stem.get(stem(part), []):
-            levels[number, items] = complete[items]
+        if names := layout.by_stem.get(stem(part), []):
+            levels[number, names] = complete[names]
     for run, parts in _runs(words):
         for key in {key_of(parts), stem("".join(parts))}:
             if key in layout.by_name:

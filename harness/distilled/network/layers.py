@@ -17,12 +17,13 @@ class Dropout(nn.Module):
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.cut = round(rate * 128)
+        self.generator: torch.Generator | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.cut:
             return x
-        drawn = torch.empty(x.numel() // 8, dtype=torch.int64, device=x.device).random_().view(torch.uint8)
-        kept = (drawn & 127).view(x.shape).ge_(self.cut)
+        drawn = torch.empty(x.numel() // 8, dtype=torch.int64, device=x.device)
+        kept = (drawn.random_(generator=self.generator).view(torch.uint8) & 127).view(x.shape).ge_(self.cut)
         return x * kept.to(x.dtype).mul_(128 / (128 - self.cut))
 
 
@@ -40,9 +41,8 @@ def _merge(x: Tensor) -> Tensor:
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-    if torch.compiler.is_exporting():  # The fused kernel is exported as three times as many operations.
-        return _merge((queries @ keys.mT * queries.shape[-1] ** -0.5 + mask).softmax(-1) @ values)
-    return _merge(nn.functional.scaled_dot_product_attention(queries, keys, values, mask))
+    # torch's fused kernel is slower in bfloat16, and is exported as three times as many operations.
+    return _merge((queries @ keys.mT * queries.shape[-1] ** -0.5 + mask).softmax(-1) @ values)
 
 
 class FeedForward(nn.Module):

@@ -47,7 +47,7 @@ class Network(nn.Module):
         x = self.read(self.dropout(inputs.vectors.flatten(2).float()))
         if self.training:
             rates = torch.where(inputs.kinds == Kind.WORD, self.size.word_dropout, self.size.name_dropout)
-            x = x * (torch.rand_like(rates) >= rates)[..., None]
+            x = x * torch.bernoulli(1 - rates, generator=self.dropout.generator)[..., None]
         x = x + _summed(self.features, inputs.features)
         for layer in self.encoder:
             x = layer(x, inputs.relations)
@@ -65,7 +65,7 @@ class Network(nn.Module):
             neighbours=torch.cat([same_table, inputs.joined], -1).float(),
             coverage=nn.functional.embedding(inputs.relations, 3 * self.coverage.T).mT.flatten(2),
         )
-        return encoded, self.usage(x).squeeze(-1)
+        return encoded, self.usage(x).squeeze(-1).float()
 
     def decode(
         self, encoded: Encoded[Tensor], steps: Steps[Tensor], past: Sequence[Tensor] = ()
@@ -99,7 +99,7 @@ class Network(nn.Module):
         bonus = history.gather(-1, relations * (pointed >= 0)[..., None])
         bonus = bonus + (history[..., None, RELATIONS:] @ touched).squeeze(-2)
         logits = x @ encoded.keys.mT + nn.functional.pad(bonus, (self.symbols, 0))
-        scores = torch.where(self._allowed(encoded.kinds, steps), logits, MASKED).log_softmax(-1)
+        scores = torch.where(self._allowed(encoded.kinds, steps), logits.float(), MASKED).log_softmax(-1)
         return scores.view(*shape, -1), cache
 
     def _allowed(self, kinds: Tensor, steps: Steps[Tensor]) -> Tensor:

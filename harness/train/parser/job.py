@@ -64,8 +64,6 @@ class TrainParser:
         def exact() -> dict[str, float]:
             return {name: exact_share(trainer.averages[0], batches) for name, batches in measured.items()}
 
-        # Tiny gradients become denormal numbers, on which a CPU is many times slower.
-        torch.set_flush_denormal(True)
         losses, saved = [], monotonic()
         for loss in trainer.run(training):
             losses.append(loss)
@@ -76,7 +74,6 @@ class TrainParser:
                 session.log(metrics, trainer.step)
                 _log.info("Step %d: %s", trainer.step, ", ".join(f"{k} {v:.3f}" for k, v in metrics.items()))
                 losses, saved = [], monotonic()
-        torch.set_flush_denormal(False)
         return {
             "weights": str(weights),
             "parameters": sum(one.numel() for network in networks for one in network.parameters()),

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,20 +18,20 @@ from harness.distilled.features.words import passages
 
 
 def layout_of(pair: Pair, compared: Iterable[tuple[str, str]]) -> Layout:
-    """Where a database has no rows, the texts that its queries compare with columns stand in for them.
+    """Where a database is only a script, the texts that its queries compare with columns count as cells.
 
     `compared` holds pairs of `table.column` and text.
     """
-    values: dict[str, Mapping[str, Sequence[object]]] = {}
-    if pair.database or not (texts := _by_column(compared)):
-        with DatabaseAuthority(pair.location) as authority:
-            values = {
-                name: authority.values(name, VALUES_PER_COLUMN, personal=True) for name in pair.schema.names
-            }
-    else:
+    texts, cells = {} if pair.database else _by_column(compared), {}
+    with DatabaseAuthority(pair.location) as authority:
         for table in pair.schema.tables:
-            values[table.name] = {c.name: texts.get(f"{table.name}.{c.name}", []) for c in table.columns}
-    return Layout(pair.schema, {name: Cells(cells) for name, cells in values.items()})
+            stored = authority.values(table.name, VALUES_PER_COLUMN, personal=True)
+            values: dict[str, list[object]] = {name: list(found) for name, found in stored.items()}
+            for column in table.columns:
+                own = values.setdefault(column.name, [])
+                own += [text for text in texts.get(f"{table.name}.{column.name}", ()) if text not in own]
+            cells[table.name] = Cells(values)
+    return Layout(pair.schema, cells)
 
 
 def _by_column(compared: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
