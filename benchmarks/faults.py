@@ -55,7 +55,8 @@ class Finding:
 
 def findings(dataset: Dataset, rivals: list[Fragment]) -> Iterator[Finding]:
     """One for each planted fault that makes the answer wrong. `rivals` are other fragments to retrieve."""
-    judge, attribute = Scorer().open(dataset), Attributor(dataset, Scorer())
+    judge = Scorer().open(dataset)
+    attribute = Attributor(judge)
     for example in dataset.examples:
         authority = dataset.authority(example.question.database)
         schema = authority.schema()

@@ -34,9 +34,10 @@ class Evaluator:
             name: config.context.inform(dataset.authority(name, config.limits)) for name in dataset.databases
         }
         self._concurrency = [one.concurrency for _, m in config.models() if not (one := traits(m)).replays]
+        self._parses = any(key.endswith("parser") for key, _ in components(config.pipeline))
         # A user's own metric may wait for anything, or start an event loop.
         self._dispatch = Dispatcher(always_threads=bool(self._concurrency) or callable(config.scorer.metric))
-        self._attribute = Attributor(dataset, config.scorer)
+        self._attribute = Attributor(self.scorer)
         retriever = config.retriever
         self._catalog = load_catalog(
             retriever.catalog if isinstance(retriever, CatalogRetriever) else CATALOG
@@ -55,7 +56,15 @@ class Evaluator:
         """Enough examples that no model waits for us. With no model, more would only queue for the CPU."""
         if self._concurrency:
             return max(MIN_IN_FLIGHT, 2 * max(self._concurrency))
-        return 1 if any(key.endswith("parser") for key, _ in components(self.config.pipeline)) else 2
+        return 1 if self._parses else 2
+
+    @cached_property
+    def forkable(self) -> bool:
+        """With no model, parser or server to share, and none of a user's code, which may keep state."""
+        parts = [part for _, part in components(self.config.pipeline)] + [self.scorer.metric]
+        ours = all(type(part).__module__.startswith("harness.") for part in parts)
+        files = not any(authority.live for authority in self.authorities.values())
+        return ours and files and not (self._concurrency or self._parses)
 
     def tasks(self) -> list[Task]:
         return [Task(id, repeat) for id in self._examples for repeat in range(self.config.repeats)]

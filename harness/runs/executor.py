@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from harness.core.errors import Suspended
 from harness.core.trace import Trace
+from harness.runs.forks import processes_for, share
 from harness.stages.job import Replies
 
 
@@ -19,6 +21,10 @@ class Evaluates(Protocol):
     @property
     def in_flight(self) -> int:
         """How many examples to work on at once."""
+
+    @property
+    def forkable(self) -> bool:
+        """Whether copies of the process may each answer some examples."""
 
     async def trace(self, task: Task, replies: Replies) -> Trace:
         """Answer and score one example."""
@@ -36,23 +42,31 @@ class Executor(Protocol):
 
 @dataclass(frozen=True)
 class Local:
-    """Answers the examples in this process."""
+    """Answers the examples on this machine."""
 
     async def __call__(
         self, evaluator: Evaluates, replies: Replies, tasks: Sequence[Task], done: Done
     ) -> None:
-        waiting = iter(tasks)
+        answer = partial(_answer, evaluator, replies)
+        if evaluator.forkable and (processes := processes_for(len(tasks))) > 1:
+            await share(answer, tasks, done, processes)
+        else:
+            await answer(tasks, done)
 
-        async def work() -> None:
-            for task in waiting:
-                try:
-                    done(task, await evaluator.trace(task, replies))
-                except Suspended as reason:
-                    done(task, reason)
 
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(evaluator.in_flight):
-                    group.create_task(work())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+async def _answer(evaluator: Evaluates, replies: Replies, tasks: Sequence[Task], done: Done) -> None:
+    waiting = iter(tasks)
+
+    async def work() -> None:
+        for task in waiting:
+            try:
+                done(task, await evaluator.trace(task, replies))
+            except Suspended as reason:
+                done(task, reason)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(evaluator.in_flight):
+                group.create_task(work())
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None

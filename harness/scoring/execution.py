@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
 from multiprocessing.pool import ThreadPool
@@ -89,6 +90,12 @@ class ExecutionScorer:
             scale=SUITE_SCALE if any(len(self.runners(name)) > 1 for name in self.dataset.databases) else 1,
         )
         return [verdicts[case] for case in order]
+
+    def under(self, settings: Settings) -> "ExecutionScorer":
+        """The same scorer with other settings. It shares the gold results that this one has fetched."""
+        other = copy(self)
+        other.settings, other.runners = settings, cache(other._runners)
+        return other
 
     def gold_queries(self, example: Example) -> tuple[str, ...]:
         """The example's gold queries as the metric runs them."""
@@ -255,7 +262,9 @@ def in_batches(
     # Unlike an executor's, this pool's threads do not hold up Ctrl-C until their queries end.
     with ThreadPool(os.cpu_count()) as pool:
         parts = pool.imap_unordered(work, list(_batches(examples, scale)))
-        return {key: value for part in parts for key, value in part.items()}
+        merged = {key: value for part in parts for key, value in part.items()}
+    pool.join()
+    return merged
 
 
 def _batches(examples: Iterable[Example], scale: int) -> Iterator[list[Example]]:

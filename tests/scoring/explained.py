@@ -4,9 +4,9 @@ from harness.core.trace import Attempt, Trace
 
 
 def explained(attributor, example, sql, **fields):
-    authority = attributor.dataset.authority(example.question.database)
+    authority = attributor.scorer.dataset.authority(example.question.database)
     result = authority.execute(sql)
-    verdict = attributor.scorer.open(attributor.dataset)(example, result)
+    verdict = attributor.scorer(example, result)
     draft = Attempt(sql, result.status, "execute", result.code, result.reason)
     known = {"sql": sql, "status": result.status, "reason": result.reason, "drafts": (draft,)}
     trace = Trace(id=example.id, correct=verdict.correct, verdict=verdict, **known | fields)

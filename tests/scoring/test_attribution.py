@@ -51,7 +51,7 @@ def blame(tmp_path_factory):
         connection.executescript(
             "CREATE TABLE pet (name, kg, born); INSERT INTO pet VALUES ('a', 1, '2020-01-01')"
         )
-    attribute = Attributor(DatasetSource(ASSETS / "demo", databases=str(path)).load(), Scorer("suite"))
+    attribute = Attributor(Scorer("suite").open(DatasetSource(ASSETS / "demo", databases=str(path)).load()))
 
     def blame(gold, outcome="mismatch", **fields):
         known = {"id": "1", "status": "ok", "correct": False, "verdict": Verdict(False, outcome)}

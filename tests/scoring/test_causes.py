@@ -47,7 +47,7 @@ def warehouse(postgres):
 
 def cause(dataset, answer, gold, metric="suite"):
     example = replace(dataset.examples[0], gold=(gold,) if isinstance(gold, str) else gold)
-    return explained(Attributor(dataset, Scorer(metric)), example, answer)
+    return explained(Attributor(Scorer(metric).open(dataset)), example, answer)
 
 
 @pytest.mark.parametrize(("title", "words", "answer", "gold"), CASES, ids=[case[0] for case in CASES])
@@ -102,7 +102,7 @@ def test_names_are_resolved_in_every_dialect(demo, dialect):
 
 
 def test_the_demos_traps_get_their_kinds(demo):
-    attributor = Attributor(demo, Scorer("suite"))
+    attributor = Attributor(Scorer("suite").open(demo))
     kinds = {e.id: explained(attributor, e, e.wrong_sql).failure_kind for e in demo.examples if e.wrong_sql}
     # In fanout-4 the rows of an order are several before any join.
     assert [id for id in kinds if kinds[id] == "fan-out"] == [f"fanout-{n}" for n in (1, 2, 3, 5, 6, 7, 8)]

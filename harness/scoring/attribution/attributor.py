@@ -9,11 +9,11 @@ from harness.core.example import Example
 from harness.core.schema import Schema
 from harness.core.trace import Trace
 from harness.database.guard.parsing import parse_query
-from harness.datasets.dataset import Dataset
 from harness.scoring.attribution.diagnosis import Probe, diagnose, same_limited_order
 from harness.scoring.attribution.kinds import Cause, without_result
 from harness.scoring.attribution.stages import blame
-from harness.scoring.execution import ExecutionScorer
+from harness.scoring.execution import ExecutionScorer, Settings
+from harness.scoring.metrics.efficiency import EfficiencyMetric
 from harness.scoring.scorer import Scorer
 
 PROBE_TIMEOUT_S = 1.0
@@ -33,8 +33,7 @@ _DISTINCT = (
 class Attributor:
     """Thread-safe. It may run a few short queries for each wrong answer, which change no verdict."""
 
-    dataset: Dataset
-    scorer: Scorer
+    scorer: ExecutionScorer
 
     def __call__(self, trace: Trace, example: Example, schema: Schema) -> Trace:
         """Add the failure's kind, stage and evidence. `schema` is the whole one, before linking."""
@@ -83,13 +82,14 @@ class Attributor:
     @cached_property
     def _judge(self) -> ExecutionScorer:
         # `efficiency` gives BIRD's verdicts, and then times each right answer many times over.
-        scorer = Scorer("bird") if self.scorer.metric == "efficiency" else self.scorer
-        scorer = replace(scorer, timeout_s=PROBE_TIMEOUT_S, gold_timeout_s=PROBE_TIMEOUT_S)
-        return replace(scorer, ruinous_ratio=None, keep_rows=False).open(self.dataset)
+        timed = isinstance(self.scorer.metric, EfficiencyMetric)
+        scorer = Scorer("bird").open(self.scorer.dataset) if timed else self.scorer
+        limits = replace(self.scorer.settings.answer_limits, timeout_s=PROBE_TIMEOUT_S)
+        return scorer.under(Settings(limits, limits, ruinous_ratio=None, keep_rows=False))
 
     @cached_property
     def _by_meaning(self) -> ExecutionScorer:
-        return Scorer("suite", PROBE_TIMEOUT_S, PROBE_TIMEOUT_S, keep_rows=False).open(self.dataset)
+        return Scorer("suite", PROBE_TIMEOUT_S, PROBE_TIMEOUT_S, keep_rows=False).open(self.scorer.dataset)
 
 
 def _prober(judge: ExecutionScorer, example: Example) -> Probe:

@@ -7,12 +7,11 @@ from functools import cached_property
 from types import NoneType
 from typing import NamedTuple
 
-from sqlglot import exp, parse_one
-from sqlglot.errors import SqlglotError
+from sqlglot import exp
 
 from harness.core.result import Result
 from harness.core.schema import Dialect
-from harness.database.engines.registry import engine
+from harness.database.guard.parsing import parse_query
 from harness.scoring.metrics.values import Cells, columns_of, plain_cells
 from harness.search.text import terms
 
@@ -37,10 +36,7 @@ class Query:
 
     @cached_property
     def tree(self) -> exp.Expr | None:
-        try:
-            return parse_one(self.sql, read=engine(self.dialect).grammar) if self.sql else None
-        except (SqlglotError, RecursionError):
-            return None
+        return parse_query(self.sql, self.dialect) if self.sql else None
 
     @cached_property
     def outputs(self) -> list[list[exp.Expr]]:
