@@ -21,6 +21,8 @@ _NAMED_SECRET = re.compile(rf"""({_SECRET_WORD}["']?[=: ]+(?:bearer |basic )?).+
 _SECRET_FIELD = re.compile(
     r"(?:api|access|secret|auth|aws)[\w-]*(?:key|token)$|secret|passw|authorization", re.I
 )
+_MYSQL_CLIENT = re.compile(r"\b(?:mysql|mariadb)\w*\s")
+_ATTACHED_PASSWORD = re.compile(r"(?<=(?<!\S)-p).+", re.S)
 _SHORTEST_SECRET = 6
 
 
@@ -77,6 +79,8 @@ def public_command(command: str) -> str:
     except ValueError:
         words = command.split()
     public = [_public_word(word, before) for before, word in pairwise(["", *words])]
+    if _MYSQL_CLIENT.search(command):
+        public = [_ATTACHED_PASSWORD.sub(MASK, word) for word in public]
     return masked(command if public == words else shlex.join(public), secrets_in_environment())
 
 

@@ -42,6 +42,8 @@ def test_redact(text, shown):
         "-u ann:TAIL",
         "-H 'Authorization: Bearer TAIL'",
         "TOKEN=TAIL",
+        "--then mysql -pTAIL",
+        "--then 'mariadb -h db -pa TAIL'",
     ],
 )
 def test_a_commands_secret_is_masked_to_the_end_of_its_argument(arguments):
