@@ -25,9 +25,9 @@ schedule:
   seed: 0
   bfloat16: false  # faster on a CPU that has such instructions, and far slower on one that has not
 mix:
-  with_evidence: 0.65  # how often a pair comes up in an epoch, in databases whose questions have evidence
+  with_evidence: 1.0  # how often a pair comes up in an epoch, in databases whose questions have evidence
   evidence_withheld: 0.15
   cells_hidden: 0.45
   variations: 3  # made from each pair with evidence, and a third as many from the others
-  per_database: 200  # a larger database without evidence counts for this many pairs
+  per_database: 120  # a larger database counts for this many pairs
 checkpoint_minutes: 5

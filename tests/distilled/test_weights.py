@@ -6,6 +6,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 from harness.core.errors import InputError
+from harness.distilled.features.inputs import FEATURE_VALUES, NESTING_FEATURES
 from harness.distilled.network.model import Network, networks_of, weights_of
 from harness.distilled.network.weights import Size, load_weights
 from tests.distilled.test_grammar import GRAMMAR
@@ -28,7 +29,12 @@ def test_weights_of_the_first_format_load_whole(tmp_path):
     (network,) = networks_of(load_weights(tmp_path / "old.safetensors"))
     loaded = network.state_dict()
     assert not loaded.pop("coverage").any() and loaded.keys() == tensors.keys()
-    assert all(torch.equal(loaded[name], tensor.float()) for name, tensor in tensors.items())
+    features, before = loaded.pop("features"), tensors["features"].float()
+    assert all(torch.equal(tensor, tensors[name].float()) for name, tensor in loaded.items())
+    # The rows that the first format never read now repeat those that it did.
+    unread = [FEATURE_VALUES * feature + value for feature in NESTING_FEATURES for value in range(4, 16)]
+    rows = [row - row % FEATURE_VALUES + row % 4 if row in unread else row for row in range(len(before))]
+    assert torch.equal(features, before[rows])
 
 
 def test_weights_of_a_later_format_are_refused(tmp_path):

@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.core.schema import Column, Schema, Table
 from harness.distilled.features.inputs import RELATIONS, build_input, prune, relevance
+from harness.distilled.features.items import Cells, Layout
 from harness.distilled.features.links import Name, Value, link
 from harness.distilled.features.vectors import word_vectors
 from harness.distilled.features.words import MAX_WORDS, split
@@ -44,11 +46,37 @@ def test_any_text_gives_words_that_are_where_they_say(text):
         ("the fees", "fees", "orders.shipping_fee", Name.PARTIAL),
         ("which nation", "nation", "customers.country", Name.CLOSE),
         ("by placed_at_utc", "placed_at_utc", "orders.placed_at_utc", Name.EXACT),
+        ("the unit price", "price", "products.price", Name.SCATTERED),
+        ("the name of the product", "name", "products.name", Name.EXACT),
+        ("the name of the product", "name", "customers.name", Name.SCATTERED),
+        ("the name of the product", "product", "products", Name.EXACT),
     ],
 )
 def test_words_are_linked_to_names(layout, text, word, item, level):
     passage = read(text, layout)
     assert passage.names[[w.text for w in passage.words].index(word), layout.index[item]] == level
+
+
+@pytest.mark.parametrize(
+    ("description", "is_name"),
+    [
+        ("[number of inhabitants] in thousands", True),
+        ("Number of inhabitants. From the census.", True),
+        ("how big it is, by its number of inhabitants", False),
+    ],
+)
+def test_a_short_description_is_another_name_for_its_column(description, is_name):
+    columns = (Column("a4", "INTEGER", description), Column("a5", "INTEGER"))
+    layout = Layout(Schema("sqlite", (Table("town", columns),)), {"town": Cells({})})
+    levels = read("inhabitants", layout).names[0]
+    assert (levels[layout.index["town.a4"]] >= Name.PARTIAL) == is_name
+    assert levels[layout.index["town.a5"]] < Name.NEAR
+
+
+def test_a_formulas_words_know_their_depth_and_argument(layout):
+    passage = read("DIVIDE(MULTIPLY(price, stock), 100); city", layout, "evidence")
+    places = dict(zip((word.text for word in passage.words), passage.nesting.tolist(), strict=True))
+    assert [places[word] for word in ("price", "stock", "100", "city")] == [[2, 0], [2, 1], [1, 1], [0, 0]]
 
 
 def test_a_cell_value_is_linked_to_its_column_alone(layout):

@@ -15,8 +15,9 @@ from harness.train.parser.loop import Schedule
 TINY = Size(width=32, heads=2, encoder_layers=1, decoder_layers=1)
 
 
-def test_a_seed_and_a_number_of_steps_give_the_same_weights(tmp_path):
-    job = TrainParser((ASSETS / "demo",), size=TINY, networks=1, schedule=Schedule(steps=3, batch=4))
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_a_seed_and_a_number_of_steps_give_the_same_weights(tmp_path, bfloat16):
+    job = TrainParser((ASSETS / "demo",), size=TINY, schedule=Schedule(steps=3, batch=4, bfloat16=bfloat16))
     first, second = (job(Session(tmp_path / name, lambda *_: None, None)) for name in "ab")
     assert first["steps"] == 3
     assert Path(first["weights"]).read_bytes() == Path(second["weights"]).read_bytes()

@@ -24,6 +24,9 @@ FEATURES = 8
 FEATURE_VALUES = 16
 """Features a position has, and values that each may take. Words and items have separate ones."""
 
+NESTING_FEATURES = [1, 4]
+"""A word's features that have four values of their own, times four for its place among brackets."""
+
 # Relation ids, in blocks. Zero is padding.
 _WORD_PAIRS = 1
 _DISTANCES = (-7, -3, -2, -1, 0, 1, 2, 3, 4, 8)
@@ -134,6 +137,7 @@ def _word_features(passage: Passage, names: NDArray, values: NDArray, is_table: 
     features[:, 4] = values.max(1, initial=0)
     features[:, 5] = np.digitize(np.arange(len(features)), (1, 2, 3, 4, 6, 8, 11, 15, 20))
     features[:, 6] = (names >= Name.SCATTERED).sum(1).clip(max=3)
+    features[:, NESTING_FEATURES] += 4 * passage.nesting
     return features
 
 

@@ -147,10 +147,22 @@ class Layout:
 
     @cached_property
     def by_name(self) -> Mapping[str, list[int]]:
-        return _grouped({key_of(name), stem("".join(name))} for name in self.names)
+        """Items by each whole name, which for a column may have its table's before it or after it."""
+        names = []
+        for item in self.items:
+            own, table = [item.parts, item.label], self.items[item.table].parts
+            if item.position and not set(map(stem, table)) & set(map(stem, item.parts)):
+                own += [
+                    (*table, *item.parts),
+                    (*item.parts, "of", *table),
+                    (*item.parts, "of", "the", *table),
+                ]
+            names.append({key for name in own if name for key in (key_of(name), stem("".join(name)))})
+        return _grouped(names)
 
     @cached_property
     def by_stem(self) -> Mapping[str, list[int]]:
+        """Places in `names`, as are those of `by_part`."""
         return _grouped(set(map(stem, name)) for name in self.names)
 
     @cached_property

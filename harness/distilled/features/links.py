@@ -27,7 +27,7 @@ class Name(IntEnum):
     """One abbreviates or contains the other."""
     PARTIAL = 5
     SCATTERED = 6
-    """Every word of the name is in the text, but not in a row."""
+    """Every word of the name is in the text, but not in a row, or only within a longer name."""
     EXACT = 7
 
 
@@ -67,6 +67,21 @@ class Passage:
                 row |= [key in held for key in keys]
         return same | same.T
 
+    @cached_property
+    def nesting(self) -> NDArray[np.int64]:
+        """For each word, how deep in brackets it is, and whether a comma precedes it in the innermost two."""
+        rows, commas = [], list[bool]()
+        for word in self.words:
+            if word.text == ";" or word.source == "question":
+                commas.clear()
+            elif word.text in (")", "]"):
+                del commas[-1:]
+            elif word.text == "," and commas:
+                commas[-1] = True
+            rows.append((min(len(commas), 3), sum(commas[-1:]) + 2 * sum(commas[-2:-1])))
+            commas += [False] * (word.text in ("(", "["))
+        return np.array(rows, np.int64).reshape(-1, 2)
+
     def __add__(self, other: "Passage") -> "Passage":
         return Passage(
             [*self.words, *other.words],
@@ -82,6 +97,7 @@ def link(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Passage:
     names = _by_meaning(words, vectors, layout)
     _by_letters(names, words, layout)
     names = np.maximum.reduceat(names, layout.first_names, axis=1)
+    _by_whole_names(names, words, layout)
     heard = [number for number, word in enumerate(words) if not word.silent]
     kept, names, values = [words[n] for n in heard], names[heard], _by_value(words, layout)[heard]
     stated = _by_statement(kept, names, layout)
@@ -113,10 +129,18 @@ def _by_letters(levels: Levels, words: Sequence[Word], layout: Layout) -> None:
     for number, part in content:
         if names := layout.by_stem.get(stem(part), []):
             levels[number, names] = complete[names]
+
+
+def _by_whole_names(levels: Levels, words: Sequence[Word], layout: Layout) -> None:
+    """A name within a longer one counts for less, as `time` does in "lap time" if that names a column."""
+    lengths = np.zeros(levels.shape, np.int64)
     for run, parts in _runs(words):
-        for key in {key_of(parts), stem("".join(parts))}:
-            if key in layout.by_name:
-                levels[run, layout.by_name[key]] = Name.EXACT
+        for key in {key_of(parts), stem("".join(parts))} & layout.by_name.keys():
+            lengths[run, layout.by_name[key]] = lengths[run, layout.by_name[key]].clip(len(parts))
+    for kind in (layout.is_table, ~layout.is_table):
+        own = lengths * kind
+        found = np.where(own == own.max(1, keepdims=True), Name.EXACT, Name.SCATTERED)
+        levels[own > 0] = np.maximum(levels, found)[own > 0]
 
 
 @lru_cache(maxsize=500_000)

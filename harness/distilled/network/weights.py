@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -13,12 +14,12 @@ from safetensors.numpy import save
 from harness.core.errors import InputError
 from harness.core.files import write_whole
 from harness.distilled.decoding.grammar import Grammar
-from harness.distilled.features.inputs import RELATIONS
+from harness.distilled.features.inputs import FEATURE_VALUES, NESTING_FEATURES, RELATIONS
 from harness.intent.vocabulary import Op
 
 Tensors = Mapping[str, NDArray[np.float32]]
 
-_FORMAT = 2
+_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -81,4 +82,8 @@ def load_weights(path: Path) -> Weights:
             {name.removeprefix(f"{n}."): one for name, one in tensors.items() if name.startswith(f"{n}.")}
             for n in range(header.networks)
         ]
+    if header.format < 3:  # Brackets were not counted, so a word within them is as one outside.
+        for tensors, feature in product(networks, NESTING_FEATURES):
+            rows = tensors["features"][FEATURE_VALUES * feature :][:FEATURE_VALUES]
+            rows[4:] = np.tile(rows[:4], (3, 1))
     return Weights(header.size, Grammar(header.ops), networks)

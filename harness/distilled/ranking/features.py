@@ -27,6 +27,7 @@ Features = dict[str, float]
 
 _ARITHMETIC = ("sum", "avg", "add", "subtract", "multiply", "ratio", "percent")
 _DIVISIONS = ("ratio", "percent", "quotient", "avg")
+_NEGATIONS = ("ne", "absent", "except", "not")
 _NOTATION = {
     "max": ("max", "highest", "highest_ties", "desc"),
     "min": ("min", "lowest", "lowest_ties", "asc"),
@@ -38,6 +39,17 @@ _NOTATION = {
     "multiply": ("multiply", "percent"),
 }
 """The functions that evidence calls, and the ops that can stand for each."""
+_SIGNS = {
+    ">": ("gt", "lt"),
+    "<": ("lt", "gt"),
+    ">=": ("ge", "between"),
+    "<=": ("le", "between"),
+    "between": ("between", "ge", "subtract", "ratio"),
+    "null": ("is_null", "not_null"),
+    "/": _DIVISIONS,
+    **dict.fromkeys(("!=", "<>"), _NEGATIONS),
+}
+"""The signs that evidence writes, and the ops that can stand for each."""
 _ENGLISH = STOP_WORDS - {
     "a",
     "an",
@@ -72,7 +84,10 @@ def graph_features(choice: Choice, tree: Term, shown: Shown) -> Features:
     calls = {word.text.lower() for word, after in pairwise(shown.passage.words) if after.text == "("}
     ops = {term.op for term in tree.walk()}
     ignored = sum(ops.isdisjoint(_NOTATION[call]) for call in calls & _NOTATION.keys())
-    return _coverage(list(choice.walk()), shown) | _form(tree, shown.layout) | {"calls_left": ignored}
+    signs = {word.text.lower().replace(" ", "") for word in shown.passage.words if word.source == "evidence"}
+    unwritten = sum(ops.isdisjoint(_SIGNS[sign]) for sign in signs & _SIGNS.keys())
+    left = {"calls_left": ignored, "signs_left": unwritten}
+    return _coverage(list(choice.walk()), shown) | _form(tree, shown.layout) | left
 
 
 def _coverage(choices: list[Choice], shown: Shown) -> Features:
@@ -128,7 +143,7 @@ def _form(tree: Term, layout: Layout) -> Features:
         counts["groups"] += len(term.all("group"))
         counts["outputs"] += len(term.all("output"))
         counts["sources"] += len(term.all("source"))
-        counts["negations"] += term.op in ("ne", "absent", "except", "not")
+        counts["negations"] += term.op in _NEGATIONS
         if term.op in SELECTS:
             counts.update(_grouping(term, layout))
         if term.op in ("within", "absent", "union", "intersect", "except"):

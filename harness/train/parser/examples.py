@@ -11,13 +11,14 @@ from harness.datasets.training import Pair, is_validation
 from harness.distilled.decoding.alignment import align
 from harness.distilled.decoding.grammar import Grammar, Inexpressible
 from harness.distilled.features.links import Passage
-from harness.intent.lift import Unliftable, lift
-from harness.intent.tree import Term, to_tree
+from harness.intent.tree import Term
 from harness.train.parser.augmentation import Augmenter
 from harness.train.parser.batches import TrainingExample
+from harness.train.parser.cells import layout_of
 from harness.train.parser.definitions import Conditions
-from harness.train.parser.passages import layout_of, read_passages
-from harness.train.parser.samples import Sample, compared
+from harness.train.parser.passages import read_passages
+from harness.train.parser.samples import Sample
+from harness.train.parser.targets import target
 
 _LONGEST = 64
 """Longer scripts are rare, and would pad a whole batch."""
@@ -35,15 +36,15 @@ _WITHOUT_EVIDENCE = 1 / 3
 class Mix:
     """How often pairs come up in an epoch."""
 
-    with_evidence: float = 0.65
-    """For databases whose questions come with evidence, such as BIRD's: long, and noisily labelled."""
+    with_evidence: float = 1.0
+    """The weight of a pair in a database whose questions come with evidence, as BIRD's do."""
     evidence_withheld: float = 0.15
     """The share of those turns on which the evidence is left out, if the question holds every value."""
     cells_hidden: float = 0.45
     """The share of those turns on which no cell is known, as in a table too large to read."""
     variations: float = 3.0
     """How many are tried of each of those pairs."""
-    per_database: int = 200
+    per_database: int = 120
     """A database with more pairs than this counts for this many, so that no one schema is learnt by heart."""
 
     def __post_init__(self) -> None:
@@ -62,15 +63,14 @@ class Corpus:
         self.with_evidence = 2 * sum(bool(pair.example.question.evidence) for pair in pairs) > len(pairs)
         self._share = 1.0 if self.with_evidence else _WITHOUT_EVIDENCE
         crowding = min(1.0, mix.per_database / sum(pair.weight for pair in pairs))
-        weight = mix.with_evidence if self.with_evidence else crowding
+        weight = crowding * (mix.with_evidence if self.with_evidence else 1.0)
         self.samples = [
             Sample(pair.example.question.text, pair.example.question.evidence, tree, weight * pair.weight)
             for pair in pairs
-            if (tree := _lifted(pair))
+            if (tree := target(pair))
         ]
         # A database that is measured on must not take its cells from its own answers.
-        known = () if is_validation(self.database) else self.samples
-        self.layout = layout_of(pairs[0], [found for one in known for found in compared(one.tree)])
+        self.layout = layout_of(pairs[0], () if is_validation(self.database) else self.samples)
 
     def variations(self, conditions: Conditions, seed: int) -> list[Sample]:
         random = Random(f"{seed} {self.database}")
@@ -115,10 +115,3 @@ def corpora(pairs: Iterable[Pair], mix: Mix) -> list[Corpus]:
     for pair in pairs:
         groups[pair.example.question.database, pair.location].append(pair)
     return [Corpus(group, mix) for group in groups.values()]
-
-
-def _lifted(pair: Pair) -> Term | None:
-    try:
-        return to_tree(lift(pair.example.queries[0], pair.schema, pair.example.question).graph)
-    except Unliftable:
-        return None

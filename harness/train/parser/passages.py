@@ -1,44 +1,17 @@
 """Training pairs read as the parser reads a question: words and vectors, linked to a schema's layout."""
 
 import io
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from harness.core.example import Question
 from harness.core.files import cache_dir, write_whole
 from harness.core.hashing import digest
-from harness.database.authority import DatabaseAuthority
-from harness.datasets.training import Pair
-from harness.distilled.features.items import VALUES_PER_COLUMN, Cells, Layout
+from harness.distilled.features.items import Layout
 from harness.distilled.features.links import Passage, link
 from harness.distilled.features.vectors import Vectors, word_vectors
 from harness.distilled.features.words import passages
-
-
-def layout_of(pair: Pair, compared: Iterable[tuple[str, str]]) -> Layout:
-    """Where a database is only a script, the texts that its queries compare with columns count as cells.
-
-    `compared` holds pairs of `table.column` and text.
-    """
-    texts, cells = {} if pair.database else _by_column(compared), {}
-    with DatabaseAuthority(pair.location) as authority:
-        for table in pair.schema.tables:
-            stored = authority.values(table.name, VALUES_PER_COLUMN, personal=True)
-            values: dict[str, list[object]] = {name: list(found) for name, found in stored.items()}
-            for column in table.columns:
-                own = values.setdefault(column.name, [])
-                own += [text for text in texts.get(f"{table.name}.{column.name}", ()) if text not in own]
-            cells[table.name] = Cells(values)
-    return Layout(pair.schema, cells)
-
-
-def _by_column(compared: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    texts = defaultdict(list)
-    for column, text in sorted(set(compared)):
-        texts[column].append(text)
-    return texts
 
 
 def read_passages(questions: Sequence[Question], layout: Layout) -> list[tuple[Passage, Passage]]:
