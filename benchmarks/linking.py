@@ -16,6 +16,7 @@ from rank_bm25 import BM25Okapi
 from benchmarks.common import Setup, Timing, timed
 from harness.database.authority import DatabaseAuthority
 from harness.search.embedding import embed, embed_cached
+from harness.search.hub import MINILM
 from harness.search.tables import table_index
 from harness.search.text import terms
 
@@ -31,7 +32,8 @@ FIELDS = "name status city country price quantity rating category owner started_
 
 def measure(setup: Setup) -> Iterator[Timing]:
     database, questions = _warehouse(setup.scratch / "warehouse.sqlite")
-    embed(["loading the model is not what is timed"])
+    for model in (None, MINILM):  # A model that is named runs in sentence-transformers.
+        embed(["loading the model is not what is timed"], model)
     with patch.dict(os.environ, SQLHARNESS_CACHE=str(setup.scratch / "linking-cache")):
         yield Timing(f"index {TABLES:,} tables, once", timed(lambda: _open(database), repeats=1))
         yield Timing("open that index again", timed(lambda: _open(database)))
@@ -41,7 +43,7 @@ def measure(setup: Setup) -> Iterator[Timing]:
         okapi, vectors = BM25Okapi([terms(text) for text in texts]), embed_cached(["any"] * TABLES)
 
     def peer(question: str) -> object:
-        return (okapi.get_scores(terms(question)) + vectors @ embed([question])[0]).argsort()
+        return (okapi.get_scores(terms(question)) + vectors @ embed([question], MINILM)[0]).argsort()
 
     def each(work: Callable[[str], object]) -> float:
         return median(timed(partial(work, question), repeats=1) for question in questions)
