@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SQLHARNESS_DATA ?= data
+DATA := $(SQLHARNESS_DATA)
 ARMS := direct,full,no_graph,no_retrieval,assembler_swap,distilled,ensemble
 
-.PHONY: run ui test lint bench reproduce setup
+.PHONY: run ui test lint bench reproduce parser setup
 
 # Sweep the arms over a sample of the demo suite, with the embedded model.
 run: setup
@@ -28,6 +30,12 @@ bench: setup
 # Every published arm. Those on BIRD and Spider need the data: see docs/reproduction.md.
 reproduce: setup
 	SQLHARNESS_REPRODUCE_ALL=1 $(BIN)/pytest tests/test_experiments.py
+
+# The shipped parser's weights. See docs/distilled-parser.md.
+parser: setup
+	$(BIN)/sqlharness train parser schedule.steps=6400 schedule.seed=0 schedule.bfloat16=true \
+	    'data=[$(DATA)/spider/train_spider.json,$(DATA)/spider/train_others.json,$(DATA)/bird/train.json,training/questions.jsonl]' \
+	    paraphrases=$(DATA)/spider_syn/train_spider.json
 
 setup: .venv/.installed
 

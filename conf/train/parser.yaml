@@ -28,6 +28,6 @@ mix:
   with_evidence: 1.0  # how often a pair comes up in an epoch, in databases whose questions have evidence
   evidence_withheld: 0.15
   cells_hidden: 0.45
-  variations: 3  # made from each pair with evidence, and a third as many from the others
+  variations: 1.5  # made from each pair with evidence, and a third as many from the others
   per_database: 120  # a larger database counts for this many pairs
 checkpoint_minutes: 5

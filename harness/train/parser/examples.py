@@ -42,7 +42,7 @@ class Mix:
     """The share of those turns on which the evidence is left out, if the question holds every value."""
     cells_hidden: float = 0.45
     """The share of those turns on which no cell is known, as in a table too large to read."""
-    variations: float = 3.0
+    variations: float = 1.5
     """How many are tried of each of those pairs."""
     per_database: int = 120
     """A database with more pairs than this counts for this many, so that no one schema is learnt by heart."""

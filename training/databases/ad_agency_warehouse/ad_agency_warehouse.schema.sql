@@ -1,0 +1,12 @@
+CREATE TABLE advertisers (advertiser_id INTEGER, name TEXT, vertical TEXT, account_director TEXT, monthly_retainer REAL, won_at TIMESTAMP, churned_at TIMESTAMP);
+INSERT INTO advertisers VALUES (1,'Fizzwell','beverages','Lara Quinn',18000,'2022-03-01 00:00:00',NULL),(2,'Trailborn','apparel','Noor Haddad',NULL,'2023-07-10 00:00:00','2024-04-30 00:00:00'),(3,'Glowmint','beauty','Lara Quinn',9500,'2024-01-15 00:00:00',NULL);
+CREATE TABLE campaigns (campaign_id INTEGER, advertiser_id INTEGER, name TEXT, objective TEXT, budget_usd REAL, status TEXT, starts_on DATE, ends_on DATE);
+INSERT INTO campaigns VALUES (1,1,'Summer Sparkle','awareness',220000,'live','2024-06-01','2024-08-31'),(2,2,'Boot Drop','conversion',60000,'finished','2023-10-01','2023-11-30'),(3,3,'Always On','retargeting',35000,'paused','2024-02-01',NULL);
+CREATE TABLE creatives (creative_id INTEGER, campaign_id INTEGER, headline TEXT, format TEXT, designer TEXT, production_cost REAL, revision_count INTEGER, is_approved BOOLEAN, created_at TIMESTAMP);
+INSERT INTO creatives VALUES (1,1,'Pop the Sun','video','Kit Alvarez',14000,5,1,'2024-05-06 10:00:00'),(2,2,'Free Laces Inside','banner','Suki Moran',600,1,1,'2023-09-18 15:00:00'),(3,3,'Wake Up Bright','carousel','Kit Alvarez',1800,3,0,'2024-01-25 09:30:00');
+CREATE TABLE publishers (publisher_id INTEGER, name TEXT, medium TEXT, rebate_pct REAL, is_preferred BOOLEAN);
+INSERT INTO publishers VALUES (1,'Chirply','social',4,1),(2,'Findit','search',0,1),(3,'Daily Lantern','display',7.5,0);
+CREATE TABLE fct_daily_delivery (delivery_date DATE, creative_id INTEGER, publisher_id INTEGER, device TEXT, impressions INTEGER, clicks INTEGER, conversions INTEGER, spend_usd REAL, attributed_revenue REAL);
+INSERT INTO fct_daily_delivery VALUES ('2024-06-03',1,1,'mobile',410000,2900,31,3280,1900),('2023-10-12',2,3,'desktop',88000,240,12,410,1560),('2024-02-20',3,2,'tablet',5200,190,0,230,NULL);
+CREATE TABLE pitches (pitch_id INTEGER, prospect TEXT, pitch_lead TEXT, estimated_value REAL, hours_spent REAL, outcome TEXT, pitched_at TIMESTAMP);
+INSERT INTO pitches VALUES (1,'Glowmint','Lara Quinn',114000,140,'won','2023-12-04 14:00:00'),(2,'Hearthly','Noor Haddad',300000,320,'lost','2024-03-12 10:00:00'),(3,'Nimbus Toys','Ezra Cole',80000,60,NULL,'2024-06-20 11:00:00');

@@ -1,0 +1,10 @@
+CREATE TABLE Hospital (hospitalID INTEGER PRIMARY KEY, hospitalName TEXT, town TEXT, numBeds INTEGER, hasHelipad TEXT);
+CREATE TABLE Ambulance (ambulanceID INTEGER PRIMARY KEY, unitCode TEXT, kind TEXT, yearBought INTEGER, kilometres INTEGER, baseHospital INTEGER REFERENCES Hospital(hospitalID));
+CREATE TABLE Paramedic (paramedicID INTEGER PRIMARY KEY, fullName TEXT, sex TEXT, band INTEGER, salary REAL, hireYear INTEGER);
+CREATE TABLE Callout (calloutID INTEGER PRIMARY KEY, ambulanceID INTEGER REFERENCES Ambulance(ambulanceID), takenTo INTEGER REFERENCES Hospital(hospitalID), callDate DATE, complaint TEXT, urgency TEXT, town TEXT, patientAge INTEGER, minutesToScene REAL);
+CREATE TABLE Crew (calloutID INTEGER REFERENCES Callout(calloutID), paramedicID INTEGER REFERENCES Paramedic(paramedicID), role TEXT, PRIMARY KEY (calloutID, paramedicID));
+INSERT INTO Hospital VALUES (1,'Royal Infirmary','Carlisle',540,'Y'),(2,'Westfield General','Kendal',210,'N'),(3,'St Anne','Penrith',85,'N');
+INSERT INTO Ambulance VALUES (1,'AM-12','van',2018,214000,1),(2,'RR-03','car',2022,58000,2),(3,'MB-07','motorbike',2020,33000,1);
+INSERT INTO Paramedic VALUES (1,'Erin Boyd','F',6,39500,2012),(2,'Jamal Reid','M',5,31200,2020),(3,'Kay Lister','F',7,47800,2003);
+INSERT INTO Callout VALUES (1,1,1,'2024-01-03','chest pain','critical','Carlisle',71,6.5),(2,2,2,'2024-01-03','fracture','urgent','Ambleside',14,19),(3,1,3,'2024-01-09','burn','routine','Penrith',38,27);
+INSERT INTO Crew VALUES (1,1,'lead'),(1,2,'driver'),(2,3,'lead');

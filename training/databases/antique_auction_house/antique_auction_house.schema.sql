@@ -1,0 +1,16 @@
+CREATE TABLE Client (Id INTEGER PRIMARY KEY, FullName TEXT, Type TEXT, Town TEXT, Email TEXT, RegisteredOn TEXT, Verified INTEGER);
+CREATE TABLE Saleroom (Id INTEGER PRIMARY KEY, Name TEXT, Town TEXT, Seats INTEGER);
+CREATE TABLE Auctioneer (Id INTEGER PRIMARY KEY, Forename TEXT, Surname TEXT, LicensedSince INTEGER);
+CREATE TABLE Sale (Id INTEGER PRIMARY KEY, Title TEXT, Date TEXT, SaleroomId INTEGER REFERENCES Saleroom(Id), AuctioneerId INTEGER REFERENCES Auctioneer(Id), Type TEXT, PremiumPct REAL, CatalogueUrl TEXT);
+CREATE TABLE Material (Id INTEGER PRIMARY KEY, Material TEXT);
+CREATE TABLE Maker (Id INTEGER PRIMARY KEY, Name TEXT, Born INTEGER, Died INTEGER, Workshop TEXT);
+CREATE TABLE Lot (Id INTEGER PRIMARY KEY, SaleId INTEGER REFERENCES Sale(Id), Title TEXT, Department TEXT, MakerId INTEGER REFERENCES Maker(Id), MaterialId INTEGER REFERENCES Material(Id), YearMade INTEGER, HeightCm REAL, WeightKg REAL, Condition TEXT, Signed TEXT, LowEstimate INTEGER, HighEstimate INTEGER, Reserve INTEGER, HammerPrice INTEGER, Outcome TEXT, Seller INTEGER REFERENCES Client(Id), Buyer INTEGER REFERENCES Client(Id));
+CREATE TABLE Bid (Id INTEGER PRIMARY KEY, LotId INTEGER REFERENCES Lot(Id), ClientId INTEGER REFERENCES Client(Id), Amount INTEGER, PlacedAt TEXT, Channel TEXT);
+INSERT INTO Client VALUES (1,'Hester Maybrick','Private','Ludlow','hester@maybrick.example','2011-05-03',1),(2,'Anton Reve','Dealer','Bath','anton@reve.example','2016-10-19',1),(3,'Paloma Strick','Trust','York',NULL,'2021-02-27',0);
+INSERT INTO Saleroom VALUES (1,'Corn Hall','Ludlow',140),(2,'Long Gallery','Bath',260),(3,'The Annex','York',45);
+INSERT INTO Auctioneer VALUES (1,'Giles','Fenner',1994),(2,'Rosalind','Achebe',2008),(3,'Tom','Wray',2019);
+INSERT INTO Sale VALUES (1,'Spring Interiors','2018-04-12',1,1,'live',22,'https://cat.example/s1'),(2,'Clocks and Barometers','2019-11-07',2,2,'live',25,'https://cat.example/s2'),(3,'Winter Attic','2021-12-02',3,3,'timed',18,NULL);
+INSERT INTO Material VALUES (1,'Walnut'),(2,'Silver'),(3,'Porcelain');
+INSERT INTO Maker VALUES (1,'Josiah Pell',1731,1799,'London'),(2,'Marthe Oudry',1850,1921,'Limoges'),(3,'Elias Crewe',1788,1840,'Sheffield');
+INSERT INTO Lot VALUES (101,2,'Longcase Clock with Moon Dial','Clocks',1,1,1775,221,48,'Good','TRUE',4000,6000,3600,7200,'sold',1,2),(102,1,'Pair of Rose Vases','Ceramics',2,3,1890,34,2.6,'Restored','FALSE',300,500,280,NULL,'passed',2,NULL),(103,3,'Fluted Teapot','Tableware',3,2,1822,16,0.7,'Mint','TRUE',800,1200,750,950,'sold',3,1);
+INSERT INTO Bid VALUES (1,101,2,7200,'2019-11-07 14:22:10','phone'),(2,101,3,7000,'2019-11-07 14:21:48','room'),(3,103,1,950,'2021-12-02 19:58:01','web');

@@ -1,0 +1,16 @@
+CREATE TABLE Orchard (`Orchard ID` INTEGER PRIMARY KEY, `Orchard Name` TEXT, Grower TEXT, Valley TEXT, `Year Founded` INTEGER, `Farm Shop` TEXT, Homepage TEXT);
+INSERT INTO Orchard VALUES (1,'Windfall Acres','Greta Holm','Teme',1952,'true','www.windfall.example'),(2,'Old Press','Luis Amaro','Lugg',1988,'false',NULL),(3,'Bramble Bank','Greta Holm','Teme',2009,'true','www.bramble.example');
+CREATE TABLE Variety (`Variety ID` INTEGER PRIMARY KEY, Name TEXT, `Use` TEXT, Skin TEXT, Season TEXT, `Storage Weeks` INTEGER, `Sugar Brix` REAL);
+INSERT INTO Variety VALUES (1,'Cox','dessert','orange','mid',14,13.5),(2,'Bramley','cooking','green','late',30,10.2),(3,'Dabinett','cider','red','late',4,14.8);
+CREATE TABLE Block (`Block Code` TEXT PRIMARY KEY, `Orchard ID` INTEGER REFERENCES Orchard(`Orchard ID`), `Variety ID` INTEGER REFERENCES Variety(`Variety ID`), Acres REAL, `Tree Count` INTEGER, `Year Planted` INTEGER, Rootstock TEXT, Aspect TEXT, `Hail Net` INTEGER);
+INSERT INTO Block VALUES ('A1',1,1,6.5,4200,2004,'M9','S',1),('B4',2,2,11,1900,1991,'MM106','N',0),('C2',3,3,8.2,2600,2012,'MM106','W',0);
+CREATE TABLE Picker (`Picker ID` INTEGER PRIMARY KEY, `First Name` TEXT, `Last Name` TEXT, Age INTEGER, Gender TEXT, Crew TEXT, `Rate Per Bin` REAL, `Lives On Site` INTEGER);
+INSERT INTO Picker VALUES (1,'Ilona','Varga',34,'Female','Kestrel',21.5,1),(2,'Ben','Okafor',19,'Male','Heron',18,0),(3,'Marek','Sowa',52,'Male','Kestrel',23,1);
+CREATE TABLE `Harvest Log` (`Log No` INTEGER PRIMARY KEY, `Block Code` TEXT REFERENCES Block(`Block Code`), `Picker ID` INTEGER REFERENCES Picker(`Picker ID`), Date TEXT, Bins INTEGER, `Net Kg` REAL, `Bruised Kg` REAL, Hours REAL, Grade TEXT);
+INSERT INTO `Harvest Log` VALUES (1,'A1',1,'2021-09-18',6,1980,42,8,'Class I'),(2,'B4',2,'2021-10-04',4,1350,110,7.5,'Class II'),(3,'C2',3,'2022-10-27',9,3010,95,9,'Juice');
+CREATE TABLE `Spray Record` (`Spray No` INTEGER PRIMARY KEY, `Block Code` TEXT REFERENCES Block(`Block Code`), Date TEXT, Product TEXT, Target TEXT, Litres REAL, Cost REAL);
+INSERT INTO `Spray Record` VALUES (1,'A1','2021-04-20','Sulphur','scab',320,146),(2,'B4','2021-06-02','Neem Oil','aphid',500,260),(3,'A1','2022-06-15','Granulo','codling moth',280,410);
+CREATE TABLE Buyer (`Buyer ID` INTEGER PRIMARY KEY, Name TEXT, Type TEXT, City TEXT);
+INSERT INTO Buyer VALUES (1,'FreshWay','supermarket','Bristow'),(2,'Three Counties Cider','press','Ledwick'),(3,'Pie Hall','bakery','Bristow');
+CREATE TABLE `Fruit Sales` (`Invoice No` INTEGER PRIMARY KEY, `Block Code` TEXT REFERENCES Block(`Block Code`), `Buyer ID` INTEGER REFERENCES Buyer(`Buyer ID`), Date TEXT, Tonnes REAL, `Price Per Tonne` REAL, Paid TEXT);
+INSERT INTO `Fruit Sales` VALUES (501,'A1',1,'2021-11-03',18,920,'Y'),(502,'C2',2,'2022-11-01',44,150,'N'),(503,'B4',3,'2022-01-19',5.5,540,'Y');

@@ -1,0 +1,12 @@
+CREATE TABLE Ref_Periods (period_code TEXT PRIMARY KEY, period_name TEXT, period_description TEXT);
+CREATE TABLE Institutes (institute_id INTEGER PRIMARY KEY, institute_name TEXT, city TEXT, annual_budget REAL);
+CREATE TABLE Archaeologists (archaeologist_id INTEGER PRIMARY KEY, institute_id INTEGER REFERENCES Institutes(institute_id), first_name TEXT, last_name TEXT, speciality TEXT, years_of_experience INTEGER);
+CREATE TABLE Excavations (excavation_id INTEGER PRIMARY KEY, director_id INTEGER REFERENCES Archaeologists(archaeologist_id), excavation_name TEXT, country TEXT, start_date DATE, end_date DATE, total_volunteers INTEGER);
+CREATE TABLE Trenches (trench_id INTEGER PRIMARY KEY, excavation_id INTEGER REFERENCES Excavations(excavation_id), trench_label TEXT, depth REAL, soil_type TEXT);
+CREATE TABLE Artifacts (artifact_id INTEGER PRIMARY KEY, trench_id INTEGER REFERENCES Trenches(trench_id), period_code TEXT REFERENCES Ref_Periods(period_code), found_by INTEGER REFERENCES Archaeologists(archaeologist_id), artifact_description TEXT, material TEXT, weight_grams REAL, date_found DATE);
+INSERT INTO Ref_Periods VALUES ('NEO','Neolithic','First farming villages'),('BRZ','Bronze Age','Early metal working'),('ROM','Roman','Imperial rule');
+INSERT INTO Institutes VALUES (1,'Aegean Field School','Athens',420000),(2,'Wessex Antiquity Trust','Salisbury',310000),(3,'Delta Survey','Cairo',150000);
+INSERT INTO Archaeologists VALUES (1,1,'Eleni','Marou','ceramics',18),(2,2,'Giles','Thorne','burials',25),(3,3,'Samir','Haddad','inscriptions',7);
+INSERT INTO Excavations VALUES (1,1,'Olive Hill','Greece','2018-06-01','2018-08-30',40),(2,2,'Long Barrow','England','2019-05-12','2019-07-20',22),(3,3,'Tell Amra','Egypt','2021-01-10','2021-03-15',15);
+INSERT INTO Trenches VALUES (1,1,'A1',2.4,'clay'),(2,2,'B3',1.1,'chalk'),(3,3,'C2',3.8,'sand');
+INSERT INTO Artifacts VALUES (1,1,'BRZ',1,'painted jar','pottery',840,'2018-07-04'),(2,2,'NEO',2,'polished axe','flint',410,'2019-06-02'),(3,3,'ROM',3,'signet ring','gold',9,'2021-02-11');

@@ -1,0 +1,12 @@
+CREATE TABLE dim_party (party_key INTEGER, display_name TEXT, party_type TEXT, city TEXT, email TEXT, is_id_verified BOOLEAN, created_at TIMESTAMP);
+INSERT INTO dim_party VALUES (1,'Agnes Thorne','private','Bath','agnes@post.example',1,'2020-05-11 10:00:00'),(2,'Corbel Antiques','dealer','Ludlow',NULL,1,'2018-01-23 09:00:00'),(3,'Hugo Maas','private','Ghent','hm@post.example',0,'2024-03-02 19:45:00');
+CREATE TABLE dim_auction (auction_key INTEGER, auction_title TEXT, saleroom TEXT, auctioneer TEXT, held_on DATE, is_online_only BOOLEAN, marketing_cost REAL);
+INSERT INTO dim_auction VALUES (1,'Spring Fine Art','Mayfair','Piers Holloway','2024-03-21',0,14000),(2,'Clocks and Curios','Bath','Nina Achebe','2023-11-09',1,2200),(3,'Country House Contents','Bath','Piers Holloway','2024-06-13',0,6800);
+CREATE TABLE dim_department (department_key INTEGER, department_name TEXT, head_specialist TEXT);
+INSERT INTO dim_department VALUES (1,'Paintings','Iris Vance'),(2,'Horology','Leo Brandt'),(3,'Furniture','Maud Ellery');
+CREATE TABLE fct_lot (lot_key INTEGER, auction_key INTEGER, department_key INTEGER, seller_key INTEGER, buyer_key INTEGER, description TEXT, condition TEXT, low_estimate REAL, high_estimate REAL, reserve REAL, hammer_price REAL, buyer_premium REAL, result TEXT);
+INSERT INTO fct_lot VALUES (1,1,1,1,3,'Harbour at dusk, oil','good',4000,6000,3800,7200,1800,'sold'),(2,2,2,2,NULL,'Brass carriage clock','restored',300,500,280,NULL,NULL,'passed'),(3,3,3,1,2,'Oak dresser','worn',800,1200,NULL,750,187.5,'sold');
+CREATE TABLE fct_bid (bid_key INTEGER, lot_key INTEGER, bidder_key INTEGER, amount REAL, method TEXT, is_winning BOOLEAN, placed_at TIMESTAMP);
+INSERT INTO fct_bid VALUES (1,1,3,7200,'telephone',1,'2024-03-21 14:22:00'),(2,1,2,7000,'room',0,'2024-03-21 14:21:00'),(3,2,1,220,'internet',0,'2023-11-08 21:03:00');
+CREATE TABLE fct_payout (payout_key INTEGER, lot_key INTEGER, amount REAL, commission REAL, status TEXT, created_at TIMESTAMP, sent_at TIMESTAMP);
+INSERT INTO fct_payout VALUES (1,1,6120,1080,'sent','2024-03-22 09:00:00','2024-04-18 12:00:00'),(2,3,637.5,112.5,'held','2024-06-14 09:00:00',NULL),(3,9,2040,360,'queued','2024-06-14 09:05:00',NULL);

@@ -1,0 +1,18 @@
+CREATE TABLE forests (id INTEGER PRIMARY KEY, name TEXT, state TEXT, supervisor TEXT, area INTEGER);
+INSERT INTO forests VALUES (1,'Tamarack','Idaho','Joan Pike',410000),(2,'Silver Fork','Utah','Ed Navarro',96000),(3,'Blue Ridge Hollow','Virginia','Carla Webb',152000);
+CREATE TABLE campgrounds (id INTEGER PRIMARY KEY, name TEXT, forest_ref INTEGER REFERENCES forests(id), elevation INTEGER, num_sites INTEGER, nightly_rate REAL, toilets TEXT, drinking_water TEXT, fires_allowed TEXT, status TEXT, phone TEXT, website TEXT);
+INSERT INTO campgrounds VALUES (1,'Loon Lake',1,5400,42,22,'vault','yes','yes','open','208-555-0110','camp.example/loon'),(2,'Aspen Flat',2,8900,12,14,'none','no','no','closed',NULL,NULL),(3,'Laurel Bend',3,2100,75,30,'flush','yes','yes','open','540-555-0188','camp.example/laurel');
+CREATE TABLE campers (id INTEGER PRIMARY KEY, first TEXT, last TEXT, age INTEGER, city TEXT, state TEXT, email TEXT, pass_type TEXT);
+INSERT INTO campers VALUES (1,'Wade','Hollis',67,'Boise','Idaho','wade@mail.example','senior'),(2,'June','Park',29,'Provo','Utah','june@mail.example','annual'),(3,'Omar','Haddad',41,'Roanoke','Virginia','omar@mail.example',NULL);
+CREATE TABLE shelter_types (id INTEGER PRIMARY KEY, label TEXT);
+INSERT INTO shelter_types VALUES (1,'tent'),(2,'trailer'),(3,'hammock');
+CREATE TABLE reservations (id INTEGER PRIMARY KEY, camper_ref INTEGER REFERENCES campers(id), campground_ref INTEGER REFERENCES campgrounds(id), date DATE, nights INTEGER, amount REAL, status TEXT, channel TEXT);
+INSERT INTO reservations VALUES (1,1,1,'2021-03-02',4,88,'confirmed','phone'),(2,2,2,'2022-05-19',2,28,'cancelled','web'),(3,3,3,'2022-01-27',3,90,'confirmed','app');
+CREATE TABLE stays (id INTEGER PRIMARY KEY, camper_ref INTEGER REFERENCES campers(id), campground_ref INTEGER REFERENCES campgrounds(id), shelter_ref INTEGER REFERENCES shelter_types(id), date DATE, nights INTEGER, party_size INTEGER, amount REAL);
+INSERT INTO stays VALUES (1,1,1,2,'2021-07-04',5,2,110),(2,2,1,1,'2022-08-12',1,4,22),(3,3,3,3,'2022-06-10',3,1,90);
+CREATE TABLE citations (id INTEGER PRIMARY KEY, camper_ref INTEGER REFERENCES campers(id), campground_ref INTEGER REFERENCES campgrounds(id), date DATE, reason TEXT, amount REAL, status TEXT, ranger TEXT);
+INSERT INTO citations VALUES (1,2,1,'2022-08-12','noise',75,'paid','Hank Dole'),(2,1,1,'2021-07-06','unattended fire',250,'unpaid','Hank Dole'),(3,3,3,'2022-06-11','food storage',120,'appealed','Bea Ortiz');
+CREATE TABLE donations (id INTEGER PRIMARY KEY, camper_ref INTEGER REFERENCES campers(id), campground_ref INTEGER REFERENCES campgrounds(id), date DATE, amount REAL, reason TEXT);
+INSERT INTO donations VALUES (1,1,1,'2021-12-20',200,'trail repair'),(2,3,3,'2022-07-01',35,'bear boxes'),(3,2,2,'2022-10-09',60,'replanting');
+CREATE TABLE reviews (id INTEGER PRIMARY KEY, camper_ref INTEGER REFERENCES campers(id), campground_ref INTEGER REFERENCES campgrounds(id), date DATE, stars INTEGER, comment TEXT);
+INSERT INTO reviews VALUES (1,1,1,'2021-07-12',5,'Great fishing'),(2,2,1,'2022-08-15',2,'Too many mosquitoes'),(3,3,3,'2022-06-14',4,'Clean and quiet');

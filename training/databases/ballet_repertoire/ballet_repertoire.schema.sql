@@ -1,0 +1,10 @@
+CREATE TABLE Dancers (dancer_id INTEGER PRIMARY KEY, dancer_first_name TEXT, dancer_last_name TEXT, gender_code TEXT, company_rank TEXT, training_school TEXT, height REAL, salary INTEGER, year_joined INTEGER);
+CREATE TABLE Choreographers (choreographer_id INTEGER PRIMARY KEY, choreographer_name TEXT, nationality TEXT, birth_year INTEGER);
+CREATE TABLE Ballets (ballet_id INTEGER PRIMARY KEY, choreographer_id INTEGER REFERENCES Choreographers(choreographer_id), ballet_title TEXT, composer TEXT, premiere_year INTEGER, number_of_acts INTEGER, duration_minutes INTEGER);
+CREATE TABLE Productions (production_id INTEGER PRIMARY KEY, ballet_id INTEGER REFERENCES Ballets(ballet_id), theatre TEXT, opening_date DATE, budget INTEGER, box_office INTEGER);
+CREATE TABLE Roles (production_id INTEGER REFERENCES Productions(production_id), role_name TEXT, dancer_id INTEGER REFERENCES Dancers(dancer_id), understudy_id INTEGER REFERENCES Dancers(dancer_id));
+INSERT INTO Dancers VALUES (1,'Sofia','Marin','F','Principal','Riverside Academy',166,78000,2012),(2,'Kenji','Abe','M','Soloist','Northern Conservatory',180,56000,2017),(3,'Elsa','Nyberg','F','Corps','Riverside Academy',170,34000,2022);
+INSERT INTO Choreographers VALUES (1,'Igor Belov','Russian',1902),(2,'Claire Dumont','French',1961),(3,'Nils Aker','Danish',1978);
+INSERT INTO Ballets VALUES (1,1,'The Snow Bride','Lev Orlov',1938,3,140),(2,2,'Glass Garden','Mina Roche',1999,1,35),(3,3,'Tide','Lev Orlov',2015,2,80);
+INSERT INTO Productions VALUES (1,1,'Grand Lyric','2021-12-03',600000,910000),(2,2,'Studio Two','2022-04-22',80000,62000),(3,3,'Grand Lyric','2023-09-15',250000,270000);
+INSERT INTO Roles VALUES (1,'Bride',1,3),(1,'Frost King',2,1),(3,'Moon',3,1);

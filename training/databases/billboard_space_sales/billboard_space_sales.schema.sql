@@ -1,0 +1,16 @@
+CREATE TABLE towns (id INTEGER PRIMARY KEY, name TEXT, residents INTEGER, province TEXT);
+CREATE TABLE formats (id INTEGER PRIMARY KEY, name TEXT, width_m REAL, height_m REAL, digital TEXT);
+CREATE TABLE boards (id INTEGER PRIMARY KEY, spot TEXT, town INTEGER REFERENCES towns(id), format INTEGER REFERENCES formats(id), facing TEXT, lit TEXT, daily_views INTEGER, weekly_rate REAL, ground_rent REAL, landowner TEXT, erected INTEGER, photo_url TEXT);
+CREATE TABLE advertisers (id INTEGER PRIMARY KEY, name TEXT, trade TEXT, town INTEGER REFERENCES towns(id), contact TEXT, credit_days INTEGER, url TEXT);
+CREATE TABLE reps (id INTEGER PRIMARY KEY, name TEXT, quota INTEGER, commission REAL, hired TEXT);
+CREATE TABLE bookings (id INTEGER PRIMARY KEY, board INTEGER REFERENCES boards(id), advertiser INTEGER REFERENCES advertisers(id), rep INTEGER REFERENCES reps(id), slogan TEXT, starts TEXT, weeks INTEGER, price REAL, artwork_fee REAL, status TEXT);
+CREATE TABLE invoices (number TEXT PRIMARY KEY, booking INTEGER REFERENCES bookings(id), sent TEXT, paid TEXT, total REAL, reminders INTEGER);
+CREATE TABLE damage_reports (id INTEGER PRIMARY KEY, board INTEGER REFERENCES boards(id), date TEXT, cause TEXT, repair_cost REAL);
+INSERT INTO towns VALUES (1,'Ashford Falls',84000,'Eastmark'),(2,'Brill',12500,'Eastmark'),(3,'Port Sable',310000,'Southshore');
+INSERT INTO formats VALUES (1,'Bus shelter',1.2,1.8,'no'),(2,'Supersite',12,3,'no'),(3,'LED tower',5,7.5,'yes');
+INSERT INTO boards VALUES (1,'Ring Road Exit 4',3,2,'N','yes',61000,1400,9000,'City Council',1998,'img.example/b1.jpg'),(2,'Market Cross',2,1,'W','no',2300,95,300,'Brill Transit',2011,NULL),(3,'Station Approach',1,3,'S','yes',28000,2100,12000,'Railway Estates',2020,'img.example/b3.jpg');
+INSERT INTO advertisers VALUES (1,'Sofa Barn','Furniture',1,'Des Hartley',30,'sofabarn.example'),(2,'Zesta Cola','Drinks',3,'Pia Romano',60,'zesta.example'),(3,'Brill Opticians','Health',2,'May Lund',0,NULL);
+INSERT INTO reps VALUES (1,'Callum Reeve',250000,0.04,'2012-06-11'),(2,'Farah Aziz',400000,0.05,'2017-01-09'),(3,'Ben Sato',120000,0.03,'2022-09-05');
+INSERT INTO bookings VALUES (1,1,2,2,'Taste the zing','2022-06-06',8,9800,650,'ran'),(2,2,3,3,'See the difference','2023-01-16',4,380,0,'ran'),(3,3,1,1,'Sale ends Sunday','2023-11-20',2,4200,300,'cancelled');
+INSERT INTO invoices VALUES ('INV-881',1,'2022-06-07','2022-08-19',10450,2),('INV-902',2,'2023-01-16','2023-01-16',380,0),('INV-977',3,'2023-11-01',NULL,1050,3);
+INSERT INTO damage_reports VALUES (1,2,'2023-02-04','graffiti',120),(2,1,'2022-02-18','storm',3800),(3,3,'2023-07-30','power fault',940);

@@ -1,0 +1,10 @@
+CREATE TABLE species (species_code TEXT PRIMARY KEY, common_name TEXT, latin_name TEXT, family TEXT, is_migratory TEXT);
+CREATE TABLE sites (site_id INTEGER PRIMARY KEY, site_name TEXT, county TEXT, habitat TEXT, number_of_nets INTEGER);
+CREATE TABLE ringers (ringer_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, permit_class TEXT, age INTEGER, trainer_id INTEGER REFERENCES ringers(ringer_id));
+CREATE TABLE birds (ring_number INTEGER PRIMARY KEY, species_code TEXT REFERENCES species(species_code), sex TEXT, hatch_year INTEGER);
+CREATE TABLE captures (capture_id INTEGER PRIMARY KEY, ring_number INTEGER REFERENCES birds(ring_number), site_id INTEGER REFERENCES sites(site_id), ringer_id INTEGER REFERENCES ringers(ringer_id), capture_date DATE, weight REAL, wing_length REAL);
+INSERT INTO species VALUES ('REEWA','Reed Warbler','Acrocephalus scirpaceus','Warblers','Y'),('BLUTI','Blue Tit','Cyanistes caeruleus','Tits','N'),('SISKI','Siskin','Spinus spinus','Finches','Y');
+INSERT INTO sites VALUES (1,'Otter Fen','Norfolk','reedbed',14),(2,'Hag Wood','Kent','woodland',6),(3,'Sandy Spit','Dorset','dunes',9);
+INSERT INTO ringers VALUES (1,'Moira','Quill','A',61,NULL),(2,'Tom','Askew','C',29,1),(3,'Lena','Brandt','T',22,1);
+INSERT INTO birds VALUES (5001,'REEWA','M',2019),(5002,'BLUTI','F',2021),(5003,'SISKI','F',2020);
+INSERT INTO captures VALUES (1,5001,1,1,'2021-05-14',11.8,66),(2,5002,2,2,'2022-02-03',10.4,62),(3,5003,3,3,'2022-10-21',12.9,72);

@@ -1,0 +1,16 @@
+CREATE TABLE family (id INTEGER PRIMARY KEY, name TEXT, order_name TEXT);
+INSERT INTO family VALUES (1,'Paridae','Passeriformes'),(2,'Scolopacidae','Charadriiformes'),(3,'Strigidae','Strigiformes');
+CREATE TABLE species (id INTEGER PRIMARY KEY, common_name TEXT, latin_name TEXT, family_id INTEGER REFERENCES family(id), status TEXT, migratory INTEGER, ring_size TEXT, url TEXT);
+INSERT INTO species VALUES (1,'Blue Tit','Cyanistes caeruleus',1,'Green',0,'A','http://ringing.example/sp/1'),(2,'Dunlin','Calidris alpina',2,'Red',1,'B','http://ringing.example/sp/2'),(3,'Tawny Owl','Strix aluco',3,'Amber',0,'G',NULL);
+CREATE TABLE habitat (id INTEGER PRIMARY KEY, habitat_type TEXT);
+INSERT INTO habitat VALUES (1,'reedbed'),(2,'woodland'),(3,'saltmarsh');
+CREATE TABLE site (id INTEGER PRIMARY KEY, name TEXT, county TEXT, habitat_id INTEGER REFERENCES habitat(id), latitude REAL, longitude REAL, altitude INTEGER, opened_year INTEGER, url TEXT);
+INSERT INTO site VALUES (1,'Otter Fen','Norfolk',1,52.71,1.44,3,1984,'http://otterfen.example'),(2,'Hagg Wood','Cumbria',2,54.42,-2.96,210,2001,NULL),(3,'Gull Point','Kent',3,51.37,0.91,1,1969,'http://gullpoint.example');
+CREATE TABLE ringer (id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, gender TEXT, permit_class TEXT, licensed_on TEXT, trainer_id INTEGER REFERENCES ringer(id), email TEXT, town TEXT);
+INSERT INTO ringer VALUES (1,'Moira','Tennant','F','A','1994-03-12',NULL,'moira@ring.example','Cromer'),(2,'Idris','Vaughan','M','C','2016-08-01',1,'idris@ring.example','Kendal'),(3,'Petra','Lusk','F','T','2021-05-19',1,NULL,'Deal');
+CREATE TABLE bird (ring_no TEXT PRIMARY KEY, species_id INTEGER REFERENCES species(id), sex TEXT, hatch_year INTEGER, status TEXT);
+INSERT INTO bird VALUES ('AX40117',1,'M',2019,'alive'),('BT90233',2,'F',2015,'dead'),('GR11872',3,'U',2020,'alive');
+CREATE TABLE capture (id INTEGER PRIMARY KEY, ring_no TEXT REFERENCES bird(ring_no), site_id INTEGER REFERENCES site(id), ringer_id INTEGER REFERENCES ringer(id), date TEXT, type TEXT, method TEXT, weight_g REAL, wing_mm INTEGER, fat_score INTEGER, moulting INTEGER);
+INSERT INTO capture VALUES (1,'AX40117',2,2,'2020-04-18','N','mist net',10.9,63,1,0),(2,'BT90233',3,1,'2017-09-30','R','cannon net',52.4,118,5,1),(3,'GR11872',2,1,'2020-05-07','N','nest box',410,262,0,0);
+CREATE TABLE recovery (id INTEGER PRIMARY KEY, ring_no TEXT REFERENCES bird(ring_no), date TEXT, place TEXT, finder TEXT, cause TEXT, distance_km REAL);
+INSERT INTO recovery VALUES (1,'BT90233','2021-01-14','Texel','Joost Bakker','predator',338),(2,'AX40117','2022-11-02','Ambleside','Ann Roe','window',4.5),(3,'GR11872','2023-02-20','Penrith','Sam Oddy','traffic',31);

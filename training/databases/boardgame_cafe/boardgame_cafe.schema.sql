@@ -1,0 +1,12 @@
+CREATE TABLE designers (designerNo INTEGER PRIMARY KEY, designerName TEXT, country TEXT, awardsWon INTEGER);
+CREATE TABLE games (gameNo INTEGER PRIMARY KEY, title TEXT, designerNo INTEGER REFERENCES designers(designerNo), theme TEXT, minPlayers INTEGER, maxPlayers INTEGER, playTime INTEGER, complexity REAL, copiesOwned INTEGER, expansionOf INTEGER REFERENCES games(gameNo));
+CREATE TABLE patrons (patronNo INTEGER PRIMARY KEY, patronName TEXT, neighbourhood TEXT, membership TEXT, joinDate DATE);
+CREATE TABLE cafeTables (tableNo INTEGER PRIMARY KEY, room TEXT, seats INTEGER);
+CREATE TABLE sessions (sessionNo INTEGER PRIMARY KEY, gameNo INTEGER REFERENCES games(gameNo), bookedBy INTEGER REFERENCES patrons(patronNo), tableNo INTEGER REFERENCES cafeTables(tableNo), weekday TEXT, numberOfPlayers INTEGER, bill REAL);
+CREATE TABLE ratings (patronNo INTEGER REFERENCES patrons(patronNo), gameNo INTEGER REFERENCES games(gameNo), stars INTEGER, remark TEXT);
+INSERT INTO designers VALUES (1,'Uta Brenner','Germany',4),(2,'Leo Marchand','France',1),(3,'Aiko Sato','Japan',0);
+INSERT INTO games VALUES (1,'Salt Roads',1,'trading',2,5,90,3.1,3,NULL),(2,'Salt Roads: Caravans',1,'trading',2,6,120,3.5,1,1),(3,'Ghost Tea',3,'horror',3,8,20,1.2,4,NULL);
+INSERT INTO patrons VALUES (1,'Dev Patel','Northgate','gold','2021-05-03'),(2,'Cora Finch','Docklands','basic','2023-01-19'),(3,'Max Ruiz','Northgate','silver','2022-09-30');
+INSERT INTO cafeTables VALUES (1,'Cellar',6),(2,'Loft',4),(3,'Front',8);
+INSERT INTO sessions VALUES (1,1,1,1,'Friday',4,46.5),(2,3,2,3,'Sunday',7,81),(3,2,1,2,'Tuesday',3,29);
+INSERT INTO ratings VALUES (1,1,5,'tense and clever'),(2,3,4,'great fun'),(3,2,2,'too long');

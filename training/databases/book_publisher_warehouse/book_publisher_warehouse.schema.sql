@@ -1,0 +1,14 @@
+CREATE TABLE authors (author_id INTEGER, pen_name TEXT, agent TEXT, royalty_rate REAL, is_debut BOOLEAN, signed_at TIMESTAMP);
+INSERT INTO authors VALUES (1,'Wren Halloway','Birch Literary',0.1,0,'2017-04-03 10:00:00'),(2,'T. K. Obi',NULL,0.08,1,'2023-02-14 15:00:00'),(3,'Marit Sand','Quayle Associates',0.125,0,'2012-09-20 11:30:00');
+CREATE TABLE books (book_id INTEGER, title TEXT, written_by INTEGER, genre TEXT, binding TEXT, pages INTEGER, cover_price REAL, published_on DATE, is_in_print BOOLEAN);
+INSERT INTO books VALUES (1,'The Salt Orchard',1,'crime','hardback',384,20,'2023-09-07',1),(2,'Small Engines',2,'poetry','paperback',72,10.99,'2024-03-14',1),(3,'A Winter Larder',3,'cookery','hardback',256,28,'2018-10-04',0);
+CREATE TABLE bookshops (shop_id INTEGER, shop_name TEXT, town TEXT, trade_discount REAL, is_independent BOOLEAN, sales_rep TEXT);
+INSERT INTO bookshops VALUES (1,'Dog Ear','Hexham',0.4,1,'Fiona Pratt'),(2,'Pagemark Central','Leeds',0.52,0,'Amir Dost'),(3,'The Reading Lamp','Lewes',0.42,1,NULL);
+CREATE TABLE fct_shipments (shipment_id INTEGER, shop_id INTEGER, book_id INTEGER, copies INTEGER, amount REAL, status TEXT, freight_cost REAL, created_at TIMESTAMP);
+INSERT INTO fct_shipments VALUES (1,1,1,24,288,'delivered',9.5,'2023-09-01 08:00:00'),(2,2,2,60,316.5,'lost',14,'2024-03-08 09:30:00'),(3,2,3,15,201.6,'delivered',11,'2023-11-20 13:00:00');
+CREATE TABLE fct_returns (return_id INTEGER, shop_id INTEGER, book_id INTEGER, copies INTEGER, amount REAL, status TEXT, reason TEXT, created_at TIMESTAMP);
+INSERT INTO fct_returns VALUES (1,2,3,9,121,'pulped','unsold','2024-02-12 10:00:00'),(2,1,1,2,24,'restocked','misprint','2023-10-05 14:20:00'),(3,3,2,4,25.5,'pending',NULL,'2024-06-03 09:10:00');
+CREATE TABLE fct_preorders (preorder_id INTEGER, shop_id INTEGER, book_id INTEGER, copies INTEGER, amount REAL, status TEXT, created_at TIMESTAMP);
+INSERT INTO fct_preorders VALUES (1,1,1,20,240,'confirmed','2023-06-15 11:00:00'),(2,3,2,6,38.2,'cancelled','2024-01-09 16:45:00'),(3,2,2,50,263.8,'pending','2023-12-11 10:05:00');
+CREATE TABLE fct_signings (signing_id INTEGER, shop_id INTEGER, book_id INTEGER, copies INTEGER, amount REAL, attendees INTEGER, is_ticketed BOOLEAN, held_at TIMESTAMP);
+INSERT INTO fct_signings VALUES (1,1,1,41,820,65,1,'2023-09-14 19:00:00'),(2,3,2,12,131.9,18,0,'2024-03-21 18:30:00'),(3,2,1,88,1760,140,1,'2023-10-02 19:00:00');

@@ -1,0 +1,10 @@
+CREATE TABLE plan (plan_id INTEGER PRIMARY KEY, plan_name TEXT, technology TEXT, download_speed INTEGER, upload_speed INTEGER, monthly_price REAL, contract_months INTEGER);
+CREATE TABLE exchange (exchange_id INTEGER PRIMARY KEY, exchange_name TEXT, county TEXT, num_of_ports INTEGER, upgrade_year INTEGER);
+CREATE TABLE subscriber (subscriber_id INTEGER PRIMARY KEY, name TEXT, street_address TEXT, email TEXT, signup_date DATE, balance_due REAL, plan_id INTEGER REFERENCES plan(plan_id), exchange_id INTEGER REFERENCES exchange(exchange_id), referred_by INTEGER REFERENCES subscriber(subscriber_id));
+CREATE TABLE router (serial_no TEXT PRIMARY KEY, model TEXT, firmware TEXT, subscriber_id INTEGER REFERENCES subscriber(subscriber_id), rented TEXT);
+CREATE TABLE monthly_usage (subscriber_id INTEGER REFERENCES subscriber(subscriber_id), year INTEGER, month TEXT, gigabytes REAL, dropouts INTEGER);
+INSERT INTO plan VALUES (1,'Starter','copper',35,8,22,12),(2,'Family Max','fibre',500,100,44,24),(3,'Rural Air','wireless',60,15,38,18);
+INSERT INTO exchange VALUES (1,'Oakham Central','Rutland',4800,2020),(2,'Fenside','Norfolk',1200,2013),(3,'Cromer East','Norfolk',2600,2023);
+INSERT INTO subscriber VALUES (1,'Alma Reed','7 Mill Lane','alma@post.example','2019-06-11',0,2,1,NULL),(2,'Theo Banda','22 Church Street','theo@mail.example','2022-01-30',76,3,2,1),(3,'Kit Lomax','5 Beach Road','kit@post.example','2023-09-18',22,1,3,1);
+INSERT INTO router VALUES ('R88213','HubOne','2.4.1',1,'Y'),('R90177','AirBox','1.9.0',2,'N'),('R91502','HubOne','3.0.2',3,'Y');
+INSERT INTO monthly_usage VALUES (1,2024,'January',812,0),(2,2024,'January',143.5,9),(3,2023,'December',64,2);

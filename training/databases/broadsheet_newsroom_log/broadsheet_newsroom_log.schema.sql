@@ -1,0 +1,14 @@
+CREATE TABLE desk (desk_id INTEGER PRIMARY KEY, name TEXT, floor INTEGER, annual_budget REAL);
+INSERT INTO desk VALUES (1,'Politics',3,820000),(2,'Culture',2,310000),(3,'Business',3,560000);
+CREATE TABLE bureau (bureau_id INTEGER PRIMARY KEY, city TEXT, address TEXT, opened INTEGER, phone TEXT);
+INSERT INTO bureau VALUES (1,'Leeds','14 Park Row',1962,'0113-555-0141'),(2,'Brussels','8 Rue Froissart',1989,'02-555-7710'),(3,'Glasgow','77 Hope Street',2004,'0141-555-0922');
+CREATE TABLE journalist (journalist_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, gender TEXT, birth_date DATE, hire_date DATE, title TEXT, salary REAL, contract TEXT, email TEXT, bureau_id INTEGER REFERENCES bureau(bureau_id));
+INSERT INTO journalist VALUES (1,'Nora','Whitlock','F','1978-03-14','2005-09-01','Senior Reporter',58000,'staff','nwhitlock@courier.example',1),(2,'Tariq','Bello','M','1990-11-02','2017-02-13','Columnist',46000,'freelance',NULL,2),(3,'Edith','Crane','F','1966-07-21','1994-05-30','Editor',81000,'staff','ecrane@courier.example',1);
+CREATE TABLE issue (issue_id INTEGER PRIMARY KEY, date DATE, edition TEXT, pages INTEGER, copies_printed INTEGER, copies_sold INTEGER, price REAL);
+INSERT INTO issue VALUES (501,'2019-03-04','Morning',48,120000,98400,1.8),(502,'2019-03-09','Weekend',96,175000,161200,2.9),(503,'2020-10-12','Evening',32,60000,41050,1.2);
+CREATE TABLE article (article_id INTEGER PRIMARY KEY, title TEXT, type TEXT, word_count INTEGER, page INTEGER, url TEXT, views INTEGER, paywalled INTEGER, issue_id INTEGER REFERENCES issue(issue_id), desk_id INTEGER REFERENCES desk(desk_id), written_by INTEGER REFERENCES journalist(journalist_id), edited_by INTEGER REFERENCES journalist(journalist_id));
+INSERT INTO article VALUES (1,'Harbour Deal Collapses','news',840,1,'https://courier.example/a/1',55210,0,501,3,1,3),(2,'A Quiet Revolt','opinion',1150,22,'https://courier.example/a/2',8120,1,502,1,2,3),(3,'The Last Lamplighter','obituary',620,30,NULL,940,0,503,2,1,NULL);
+CREATE TABLE correction (correction_id INTEGER PRIMARY KEY, article_id INTEGER REFERENCES article(article_id), date DATE, reason TEXT, severity INTEGER, raised_by TEXT);
+INSERT INTO correction VALUES (1,1,'2019-03-06','wrong figure',2,'reader'),(2,2,'2019-03-15','misquote',3,'lawyer'),(3,3,'2020-10-13','misspelt name',1,'staff');
+CREATE TABLE prize (prize_id INTEGER PRIMARY KEY, name TEXT, year INTEGER, result TEXT, amount REAL, article_id INTEGER REFERENCES article(article_id));
+INSERT INTO prize VALUES (1,'Golden Quill',2020,'Won',5000,1),(2,'Marlow Medal',2020,'Shortlisted',0,2),(3,'Golden Quill',2021,'Shortlisted',0,3);

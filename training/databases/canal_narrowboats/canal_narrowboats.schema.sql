@@ -1,0 +1,10 @@
+CREATE TABLE canal (canal_id INTEGER PRIMARY KEY, name TEXT, engineer TEXT, opened INTEGER, length REAL, num_tunnels INTEGER);
+CREATE TABLE lock (lock_id INTEGER PRIMARY KEY, canal_id INTEGER REFERENCES canal(canal_id), name TEXT, rise REAL, operation TEXT);
+CREATE TABLE marina (marina_id INTEGER PRIMARY KEY, canal_id INTEGER REFERENCES canal(canal_id), name TEXT, town TEXT, moorings INTEGER, has_pub TEXT);
+CREATE TABLE narrowboat (boat_id INTEGER PRIMARY KEY, moored_at INTEGER REFERENCES marina(marina_id), name TEXT, length REAL, berths INTEGER, colour TEXT, weekly_rent REAL);
+CREATE TABLE holiday (holiday_id INTEGER PRIMARY KEY, boat_id INTEGER REFERENCES narrowboat(boat_id), hirer TEXT, start_date DATE, weeks INTEGER, party_size INTEGER, satisfaction INTEGER);
+INSERT INTO canal VALUES (1,'Weaver Cut','John Brindle',1777,46.5,3),(2,'Vale Union','Tom Telfer',1805,88,1),(3,'Peak Branch','John Brindle',1796,14,0);
+INSERT INTO lock VALUES (1,1,'Devil Step',12.5,'manual'),(2,2,'Mill Bottom',6,'electric'),(3,2,'Top Gate',8.2,'manual');
+INSERT INTO marina VALUES (1,1,'Heron Wharf','Stone',120,'T'),(2,2,'Coal Basin','Rugby',45,'F'),(3,3,'Willow Quay','Buxton',30,'T');
+INSERT INTO narrowboat VALUES (1,1,'Dawdler',57,6,'green',1150),(2,2,'Rosie May',40,2,'red',720),(3,1,'Slow Coach',68,8,'blue',1490);
+INSERT INTO holiday VALUES (1,1,'Gail Hunt','2023-05-13',1,5,9),(2,2,'Omar Said','2023-08-05',2,2,7),(3,3,'Gail Hunt','2024-04-06',1,7,10);

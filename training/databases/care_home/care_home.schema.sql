@@ -1,0 +1,10 @@
+CREATE TABLE `Room` (`Room Number` INTEGER PRIMARY KEY, `Wing` TEXT, `Floor` INTEGER, `Size` REAL, `Weekly Fee` REAL, `Has Balcony` TEXT);
+CREATE TABLE `Carer` (`Carer ID` INTEGER PRIMARY KEY, `Name` TEXT, `Age` INTEGER, `Qualification` TEXT, `Shift` TEXT, `Hourly Wage` REAL);
+CREATE TABLE `Resident` (`Resident ID` INTEGER PRIMARY KEY, `Name` TEXT, `Age` INTEGER, `Gender` TEXT, `Former Occupation` TEXT, `Number of Children` INTEGER, `Admission Date` DATE, `Room Number` INTEGER REFERENCES `Room`(`Room Number`), `Key Carer` INTEGER REFERENCES `Carer`(`Carer ID`));
+CREATE TABLE `Activity` (`Activity ID` INTEGER PRIMARY KEY, `Title` TEXT, `Day` TEXT, `Location` TEXT, `Duration` INTEGER, `Leader` INTEGER REFERENCES `Carer`(`Carer ID`));
+CREATE TABLE `Attendance` (`Resident ID` INTEGER REFERENCES `Resident`(`Resident ID`), `Activity ID` INTEGER REFERENCES `Activity`(`Activity ID`), `Enjoyment Score` INTEGER);
+INSERT INTO `Room` VALUES (11,'Rose',1,18.5,980,'N'),(24,'Cedar',2,26,1240,'Y'),(31,'Rose',3,21,1100,'Y');
+INSERT INTO `Carer` VALUES (1,'Joy Mensah',44,'Diploma','Day',15.2),(2,'Luis Prado',29,'Certificate','Night',14.1),(3,'Anna Wik',51,'Degree','Day',19.8);
+INSERT INTO `Resident` VALUES (1,'Mabel Orr',91,'F','seamstress',3,'2020-10-12',11,1),(2,'Cyril Banks',84,'M','miner',0,'2023-02-27',24,2),(3,'Edna Frost',78,'F','typist',2,'2024-01-05',31,1);
+INSERT INTO `Activity` VALUES (1,'Bingo','Tuesday','Lounge',60,1),(2,'Chair Yoga','Thursday','Garden',30,3),(3,'Baking','Tuesday','Kitchen',90,1);
+INSERT INTO `Attendance` VALUES (1,1,9),(2,1,5),(3,2,8);

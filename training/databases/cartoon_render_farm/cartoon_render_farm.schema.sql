@@ -1,0 +1,16 @@
+CREATE TABLE projects (project_code TEXT PRIMARY KEY, title TEXT, client TEXT, format TEXT, fps INTEGER, budget INTEGER, deadline TEXT);
+INSERT INTO projects VALUES ('OTR','The Otter King','Maple Pictures','feature',24,18000000,'2024-05-31'),('FZZ','Fizz Pop','Brightside Drinks','commercial',30,240000,'2023-09-15'),('LNT','Lanterns','In-house','short',24,600000,'2023-12-01');
+CREATE TABLE departments (dept_no INTEGER PRIMARY KEY, name TEXT, building TEXT);
+INSERT INTO departments VALUES (1,'Animation','North'),(2,'Lighting','North'),(3,'Effects','Annex');
+CREATE TABLE artists (login TEXT PRIMARY KEY, name TEXT, rank TEXT, day_rate INTEGER, remote TEXT, start_date TEXT, dept_no INTEGER REFERENCES departments(dept_no));
+INSERT INTO artists VALUES ('jmoreau','Julie Moreau','lead',620,'FALSE','2016-04-04',1),('tkato','Toru Kato','junior',280,'TRUE','2022-09-12',3),('bshaw','Bea Shaw','senior',510,'FALSE','2019-01-21',2);
+CREATE TABLE shots (shot_id INTEGER PRIMARY KEY, name TEXT, project_code TEXT REFERENCES projects(project_code), description TEXT, frames INTEGER, complexity TEXT, status TEXT, bid_days REAL, actual_days REAL, assignee TEXT REFERENCES artists(login), reviewer TEXT REFERENCES artists(login));
+INSERT INTO shots VALUES (1,'OTR_010','OTR','Otter dives under the ice',144,'high','final',10,13.5,'tkato','jmoreau'),(2,'FZZ_030','FZZ','Bottle cap spins',45,'low','in progress',2,1,'bshaw','jmoreau'),(3,'LNT_120','LNT','Crowd on the bridge',300,'high','omitted',15,4,'jmoreau','bshaw');
+CREATE TABLE assets (asset_id INTEGER PRIMARY KEY, name TEXT, type TEXT, polygons INTEGER, rigged INTEGER, built_by TEXT REFERENCES artists(login));
+INSERT INTO assets VALUES (1,'King Otto','character',480000,1,'jmoreau'),(2,'Stone Bridge','set',2100000,0,'bshaw'),(3,'Paper Lantern','prop',6200,1,'tkato');
+CREATE TABLE shot_assets (shot_id INTEGER REFERENCES shots(shot_id), asset_id INTEGER REFERENCES assets(asset_id), instances INTEGER);
+INSERT INTO shot_assets VALUES (1,1,1),(3,2,1),(3,3,250);
+CREATE TABLE nodes (node_id INTEGER PRIMARY KEY, name TEXT, cores INTEGER, ram_gb INTEGER, gpu TEXT, location TEXT, hourly_cost REAL);
+INSERT INTO nodes VALUES (1,'anvil-01',64,256,NULL,'basement',0.9),(2,'comet-07',32,128,'V900','cloud',3.2),(3,'anvil-02',96,512,'V700','basement',1.6);
+CREATE TABLE renders (render_id INTEGER PRIMARY KEY, shot_id INTEGER REFERENCES shots(shot_id), node_id INTEGER REFERENCES nodes(node_id), submitted_by TEXT REFERENCES artists(login), date TEXT, hours REAL, peak_ram_gb REAL, resolution TEXT, status TEXT, error TEXT);
+INSERT INTO renders VALUES (1,1,3,'tkato','2023-08-02',18.5,301,'4K','done',NULL),(2,2,2,'bshaw','2023-08-19',0.7,127.6,'HD','failed','out of memory'),(3,3,1,'jmoreau','2023-10-06',6,88,'2K','killed',NULL);

@@ -1,0 +1,18 @@
+CREATE TABLE courthouse (id INTEGER PRIMARY KEY, name TEXT, county TEXT, address TEXT, courtrooms INTEGER, url TEXT);
+INSERT INTO courthouse VALUES (1,'Harlow Justice Center','Bexley','40 Mill Street',14,'http://harlow.courts.example'),(2,'Old Granite Court','Tamarack','2 Quarry Road',5,NULL),(3,'Eastgate Annex','Bexley','911 Canal Avenue',8,'http://eastgate.courts.example');
+CREATE TABLE judge (id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, gender TEXT, birth_date DATE, appointed DATE, status TEXT, salary INTEGER, courthouse_id INTEGER REFERENCES courthouse(id));
+INSERT INTO judge VALUES (1,'Miriam','Okafor','F','1961-03-14','2004-09-01','Active',182000,1),(2,'Dale','Prentiss','M','1949-11-02','1992-01-15','Senior',164500,2),(3,'Lucia','Brandt','F','1974-07-23','2016-05-09','Retired',171000,3);
+CREATE TABLE case_type (id INTEGER PRIMARY KEY, name TEXT, division TEXT, filing_fee REAL);
+INSERT INTO case_type VALUES (1,'Breach of Contract','Commercial',320),(2,'Defamation','Tort',275),(3,'Unpaid Wages','Employment',90);
+CREATE TABLE party (id INTEGER PRIMARY KEY, name TEXT, type TEXT, city TEXT, phone TEXT);
+INSERT INTO party VALUES (1,'Norwood Tiles LLC','Business','Harlow','555-0141'),(2,'Ana Quiroga','Individual','Eastgate',NULL),(3,'Bexley Port Authority','Agency','Harlow','555-0190');
+CREATE TABLE lawsuit (id INTEGER PRIMARY KEY, docket_no TEXT, caption TEXT, type_id INTEGER REFERENCES case_type(id), judge_id INTEGER REFERENCES judge(id), plaintiff_id INTEGER REFERENCES party(id), defendant_id INTEGER REFERENCES party(id), filed DATE, closed DATE, amount REAL, jury INTEGER, status TEXT);
+INSERT INTO lawsuit VALUES (1,'CV-18-0412','Quiroga v. Norwood Tiles',3,1,2,1,'2018-04-12','2019-02-20',18400,0,'Decided'),(2,'CV-20-1177','Norwood Tiles v. Port Authority',1,2,1,3,'2020-10-05',NULL,640000,1,'Pending'),(3,'CV-21-0093','Port Authority v. Quiroga',2,3,3,2,'2021-01-19','2021-06-30',50000,0,'Settled');
+CREATE TABLE attorney (bar_no INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, firm TEXT, admitted_year INTEGER, hourly_rate REAL, email TEXT);
+INSERT INTO attorney VALUES (40211,'Seth','Varga','Varga & Lim',1999,410,'sv@vargalim.example'),(51870,'Noor','Haddad','Legal Aid Society',2012,0,'noor@aid.example'),(60034,'Tess','Whitlock',NULL,2018,225,'tess@whitlock.example');
+CREATE TABLE representation (lawsuit_id INTEGER REFERENCES lawsuit(id), bar_no INTEGER REFERENCES attorney(bar_no), side TEXT, is_lead INTEGER, hours REAL);
+INSERT INTO representation VALUES (1,51870,'P',1,62.5),(1,40211,'D',1,48),(2,60034,'P',0,130);
+CREATE TABLE hearing (id INTEGER PRIMARY KEY, lawsuit_id INTEGER REFERENCES lawsuit(id), date DATE, type TEXT, minutes INTEGER, remote TEXT, status TEXT);
+INSERT INTO hearing VALUES (1,1,'2018-07-03','Pretrial',35,'N','Held'),(2,2,'2021-03-16','Motion',0,'Y','Adjourned'),(3,1,'2019-02-11','Trial',310,'N','Held');
+CREATE TABLE judgment (id INTEGER PRIMARY KEY, lawsuit_id INTEGER REFERENCES lawsuit(id), date DATE, winner TEXT, amount REAL, pages INTEGER, appealed INTEGER);
+INSERT INTO judgment VALUES (1,1,'2019-02-20','P',15200,11,0),(2,3,'2021-06-30','D',0,3,0),(3,2,'2022-01-14','P',12000,27,1);

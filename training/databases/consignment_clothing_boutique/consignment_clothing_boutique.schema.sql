@@ -1,0 +1,18 @@
+CREATE TABLE shade (id INTEGER PRIMARY KEY, shade TEXT);
+CREATE TABLE fabric (id INTEGER PRIMARY KEY, fabric TEXT, natural_fibre INTEGER);
+CREATE TABLE label (id INTEGER PRIMARY KEY, label_name TEXT, segment TEXT, rank INTEGER);
+CREATE TABLE garment_type (id INTEGER PRIMARY KEY, type_name TEXT, section TEXT);
+CREATE TABLE consignor (id INTEGER PRIMARY KEY, full_name TEXT, neighbourhood TEXT, split_pct INTEGER, member_since TEXT, instagram TEXT);
+CREATE TABLE clerk (id INTEGER PRIMARY KEY, nickname TEXT, weekly_hours INTEGER, role TEXT);
+CREATE TABLE garment (id INTEGER PRIMARY KEY, description TEXT, owner INTEGER REFERENCES consignor(id), label_id INTEGER REFERENCES label(id), type_id INTEGER REFERENCES garment_type(id), main_shade_id INTEGER REFERENCES shade(id), trim_shade_id INTEGER REFERENCES shade(id), fabric_id INTEGER REFERENCES fabric(id), size TEXT, wear_grade TEXT, decade INTEGER, retail_price REAL, tag_price REAL, intake_date TEXT, accepted_by INTEGER REFERENCES clerk(id), state TEXT);
+CREATE TABLE sale (id INTEGER PRIMARY KEY, garment_id INTEGER REFERENCES garment(id), clerk_id INTEGER REFERENCES clerk(id), sold_at TEXT, price REAL, tender TEXT, returned INTEGER);
+CREATE TABLE remittance (id INTEGER PRIMARY KEY, consignor_id INTEGER REFERENCES consignor(id), date TEXT, amount REAL, as_store_credit INTEGER);
+INSERT INTO shade VALUES (1,'Navy'),(2,'Ivory'),(3,'Red');
+INSERT INTO fabric VALUES (1,'Silk',1),(2,'Wool',1),(3,'Polyester',0);
+INSERT INTO label VALUES (1,'Maison Verlet','luxury',2),(2,'Northway','high street',31),(3,'Ada Finch','designer',9);
+INSERT INTO garment_type VALUES (1,'Coat','women'),(2,'Dress','women'),(3,'Blazer','men');
+INSERT INTO consignor VALUES (1,'Bianca Roth','Riverside',50,'2016-02-11','@biancawears'),(2,'Theo Marchetti','Hillcrest',40,'2020-09-05',NULL),(3,'Sunita Bell','Riverside',60,'2013-06-30','@sunita.b');
+INSERT INTO clerk VALUES (1,'Kit',38,'manager'),(2,'Jo',16,'assistant'),(3,'Remy',24,'assistant');
+INSERT INTO garment VALUES (1,'Belted trench with horn buttons',1,1,1,1,2,2,'M','A',1990,1400,420,'2023-01-09',1,'sold'),(2,'Pleated tea dress',3,3,2,3,NULL,1,'S','B',1970,380,135,'2023-03-22',2,'on floor'),(3,'Two-button blazer',2,2,3,1,1,3,'XL','C',2010,120,28,'2022-10-14',3,'donated');
+INSERT INTO sale VALUES (1,1,2,'2023-02-04 15:12:00',380,'card',0),(2,14,1,'2023-02-18 11:40:00',64,'cash',1),(3,27,3,'2023-05-06 17:55:00',210,'gift card',0);
+INSERT INTO remittance VALUES (1,1,'2023-03-01',190,0),(2,3,'2023-06-01',126,1),(3,2,'2022-12-01',22.4,0);

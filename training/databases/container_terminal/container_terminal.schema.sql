@@ -1,0 +1,10 @@
+CREATE TABLE shippingLine (lineId INTEGER PRIMARY KEY, name TEXT, headOffice TEXT, fleetSize INTEGER, marketShare REAL);
+CREATE TABLE vessel (vesselId INTEGER PRIMARY KEY, name TEXT, flag TEXT, builtYear INTEGER, draught REAL, maxContainers INTEGER, operatedBy INTEGER REFERENCES shippingLine(lineId));
+CREATE TABLE berth (berthCode TEXT PRIMARY KEY, quayLength INTEGER, depth REAL, numCranes INTEGER);
+CREATE TABLE portCall (callId INTEGER PRIMARY KEY, vesselId INTEGER REFERENCES vessel(vesselId), berthCode TEXT REFERENCES berth(berthCode), arrivalDate DATE, departureDate DATE, previousPort TEXT, nextPort TEXT, dues REAL);
+CREATE TABLE container (containerNo TEXT PRIMARY KEY, callId INTEGER REFERENCES portCall(callId), cargo TEXT, grossWeight REAL, sizeFeet INTEGER, refrigerated TEXT, customsStatus TEXT);
+INSERT INTO shippingLine VALUES (1,'Bluewake','Oslo',64,4.2),(2,'Meridian Box','Singapore',210,13.8),(3,'Coastlink','Genoa',18,0.9);
+INSERT INTO vessel VALUES (1,'Aurora Bay','Panama',2011,13.5,8500,2),(2,'Nordic Wren','Norway',2019,9.1,1800,1),(3,'Stella Rossa','Liberia',1999,10.4,2600,3);
+INSERT INTO berth VALUES ('N1',400,16,5),('N2',280,12.5,3),('S1',190,10,1);
+INSERT INTO portCall VALUES (1,1,'N1','2024-04-02','2024-04-05','Valencia','Antwerp',48200),(2,2,'S1','2024-04-03','2024-04-04','Bergen','Dublin',9100),(3,3,'N2','2024-04-19','2024-04-21','Tunis','Valencia',15750);
+INSERT INTO container VALUES ('MBX4410',1,'bananas',24.6,40,'Y','cleared'),('BLW0932',2,'timber',27.1,40,'N','held'),('CST7718',3,'tiles',21.3,20,'N','cleared');

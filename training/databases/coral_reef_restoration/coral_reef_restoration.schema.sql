@@ -1,0 +1,18 @@
+CREATE TABLE Atoll (Id INTEGER PRIMARY KEY, Name TEXT, Sea TEXT, Population INTEGER);
+INSERT INTO Atoll VALUES (1,'Maravu','Coral Sea',1200),(2,'Tiko','Banda Sea',0),(3,'Lanai Iti','Coral Sea',340);
+CREATE TABLE Reef (Id INTEGER PRIMARY KEY, Name TEXT, AtollId INTEGER REFERENCES Atoll(Id), Type TEXT, Area REAL, Depth REAL, Zone TEXT, Lat REAL, Lng REAL, Url TEXT);
+INSERT INTO Reef VALUES (1,'Turtle Ledge',1,'fringing',34.5,8,'no-take',-16.2,150.4,'http://reefs.example/1'),(2,'Blue Horn',2,'barrier',210,22,'open',-5.8,127.1,NULL),(3,'Anchor Patch',1,'patch',3.2,5,'tourism',-16.3,150.5,'http://reefs.example/3');
+CREATE TABLE GrowthForm (Id INTEGER PRIMARY KEY, Form TEXT);
+INSERT INTO GrowthForm VALUES (1,'branching'),(2,'massive'),(3,'plating');
+CREATE TABLE Coral (Id INTEGER PRIMARY KEY, Name TEXT, Genus TEXT, FormId INTEGER REFERENCES GrowthForm(Id), Colour TEXT, GrowthRate REAL, HeatLimit REAL, Status TEXT);
+INSERT INTO Coral VALUES (1,'Staghorn','Acropora',1,'tan',11,29.5,'CR'),(2,'Boulder Star','Orbicella',2,'green',0.8,31,'EN'),(3,'Lettuce Leaf','Agaricia',3,'brown',2.4,30.2,'LC');
+CREATE TABLE Biologist (Id INTEGER PRIMARY KEY, FirstName TEXT, LastName TEXT, Employer TEXT, Volunteer INTEGER);
+INSERT INTO Biologist VALUES (1,'Talia','Fonoti','Reef Trust',0),(2,'Marco','Bellini','Ocean College',1),(3,'Yuna','Seo','Reef Trust',0);
+CREATE TABLE Census (Id INTEGER PRIMARY KEY, ReefId INTEGER REFERENCES Reef(Id), CoralId INTEGER REFERENCES Coral(Id), Date TEXT, Colonies INTEGER, Percent REAL, Rank INTEGER, CountedBy INTEGER REFERENCES Biologist(Id));
+INSERT INTO Census VALUES (1,1,1,'2019-03-12',420,18.5,1,1),(2,2,2,'2021-10-04',75,6,4,2),(3,3,3,'2022-02-27',130,9.1,2,3);
+CREATE TABLE Bleaching (Id INTEGER PRIMARY KEY, ReefId INTEGER REFERENCES Reef(Id), CoralId INTEGER REFERENCES Coral(Id), Date TEXT, Colonies INTEGER, Percent REAL, Temperature REAL, Weeks INTEGER, Status TEXT);
+INSERT INTO Bleaching VALUES (1,1,1,'2020-02-18',300,71,31.4,9,'died'),(2,3,3,'2022-03-15',22,17,30.6,3,'recovered'),(3,2,2,'2016-04-01',10,12,31.8,5,'recovered');
+CREATE TABLE Outplanting (Id INTEGER PRIMARY KEY, ReefId INTEGER REFERENCES Reef(Id), CoralId INTEGER REFERENCES Coral(Id), Date TEXT, Colonies INTEGER, Survivors INTEGER, Nursery TEXT, Cost REAL, LedBy INTEGER REFERENCES Biologist(Id), Status TEXT);
+INSERT INTO Outplanting VALUES (1,1,1,'2021-06-09',500,365,'Lagoon Ropes',7500,1,'monitored'),(2,3,1,'2022-07-21',150,60,'Shore Tanks',3100,2,'abandoned'),(3,2,2,'2022-09-02',80,74,'Shore Tanks',4200,3,'monitored');
+CREATE TABLE Spawning (Id INTEGER PRIMARY KEY, ReefId INTEGER REFERENCES Reef(Id), CoralId INTEGER REFERENCES Coral(Id), Date TEXT, Time TEXT, Colonies INTEGER, Temperature REAL, NightsAfterFullMoon INTEGER);
+INSERT INTO Spawning VALUES (1,1,1,'2019-11-16','21:10',160,27.8,4),(2,2,2,'2021-10-26','22:45',31,28.4,6),(3,3,3,'2022-11-11','19:55',44,27.1,3);

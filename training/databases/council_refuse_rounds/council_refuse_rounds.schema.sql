@@ -1,0 +1,16 @@
+CREATE TABLE wards (ward_id INTEGER PRIMARY KEY, name TEXT, households INTEGER, councillor TEXT, recycling_target REAL);
+INSERT INTO wards VALUES (1,'Abbey',5400,'June Harker',50),(2,'Brookside',7150,'Ravi Menon',55),(3,'Castle Hill',3900,'Ted Olander',45);
+CREATE TABLE streams (stream_id INTEGER PRIMARY KEY, name TEXT, lid_colour TEXT, recyclable INTEGER, gate_fee REAL);
+INSERT INTO streams VALUES (1,'Residual','grey',0,118),(2,'Glass','blue',1,12.5),(3,'Garden','brown',1,34);
+CREATE TABLE facilities (facility_id INTEGER PRIMARY KEY, name TEXT, type TEXT, operator TEXT, capacity INTEGER, distance_km REAL);
+INSERT INTO facilities VALUES (1,'Crow Pit','landfill','Terrafill',250000,31),(2,'Greenacre','composting','Council',40000,8.5),(3,'Ember Park','incinerator','Calor Nova',180000,19);
+CREATE TABLE lorries (reg TEXT PRIMARY KEY, model TEXT, fuel TEXT, capacity REAL, bought INTEGER, leased TEXT);
+INSERT INTO lorries VALUES ('WR19 BIN','Packmaster 26','diesel',11.5,2019,'no'),('WR22 ECO','Hush 18','electric',8,2022,'yes'),('WR14 OLD','Packmaster 22','diesel',9.5,2014,'no');
+CREATE TABLE staff (staff_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, contract TEXT, day_rate REAL, start_date DATE);
+INSERT INTO staff VALUES (1,'Barry','Quill','permanent',138,'2007-05-14'),(2,'Lena','Vasko','agency',112,'2022-11-01'),(3,'Moses','Tighe','permanent',126,'2016-01-18');
+CREATE TABLE rounds (round_id INTEGER PRIMARY KEY, code TEXT, ward_ref INTEGER REFERENCES wards(ward_id), stream_ref INTEGER REFERENCES streams(stream_id), weekday TEXT, frequency TEXT, bins INTEGER, distance_km REAL);
+INSERT INTO rounds VALUES (1,'AB-R1',1,1,'Monday','fortnightly',1320,27.4),(2,'BR-G2',2,2,'Thursday','monthly',2100,41),(3,'CH-W1',3,3,'Friday','weekly',760,18.2);
+CREATE TABLE collections (collection_id INTEGER PRIMARY KEY, round_ref INTEGER REFERENCES rounds(round_id), lorry TEXT REFERENCES lorries(reg), driver INTEGER REFERENCES staff(staff_id), loader INTEGER REFERENCES staff(staff_id), tipped_at INTEGER REFERENCES facilities(facility_id), date DATE, tonnes REAL, contamination_pct REAL, hours REAL, completed INTEGER);
+INSERT INTO collections VALUES (1,1,'WR19 BIN',1,2,3,'2023-01-09',10.8,0,7.5,1),(2,2,'WR22 ECO',3,2,1,'2023-04-13',6.1,17.5,8.25,0),(3,3,'WR14 OLD',1,3,2,'2022-09-30',9.9,2.1,6,1);
+CREATE TABLE reports (report_id INTEGER PRIMARY KEY, ward_ref INTEGER REFERENCES wards(ward_id), type TEXT, street TEXT, date DATE, cleared DATE, source TEXT, cost REAL, fine REAL);
+INSERT INTO reports VALUES (1,1,'missed bin','Friar Lane','2023-01-10','2023-01-11','web',18,NULL),(2,2,'fly-tipping','Sluice Road','2023-03-04','2023-03-12','phone',640,400),(3,3,'damaged bin','Keep Street','2022-10-02',NULL,'web',35,NULL);

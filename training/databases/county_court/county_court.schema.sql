@@ -1,0 +1,10 @@
+CREATE TABLE Judges (judge_id INTEGER PRIMARY KEY, judge_name TEXT, year_appointed INTEGER, division TEXT, gender TEXT);
+CREATE TABLE Lawyers (lawyer_id INTEGER PRIMARY KEY, lawyer_name TEXT, firm TEXT, hourly_fee REAL, cases_won INTEGER, email_address TEXT);
+CREATE TABLE Parties (party_id INTEGER PRIMARY KEY, party_name TEXT, party_type TEXT, city TEXT);
+CREATE TABLE Cases (case_id INTEGER PRIMARY KEY, subject TEXT, date_filed DATE, claim_amount REAL, outcome TEXT, plaintiff_id INTEGER REFERENCES Parties(party_id), defendant_id INTEGER REFERENCES Parties(party_id), judge_id INTEGER REFERENCES Judges(judge_id), lawyer_id INTEGER REFERENCES Lawyers(lawyer_id));
+CREATE TABLE Hearings (hearing_id INTEGER PRIMARY KEY, case_id INTEGER REFERENCES Cases(case_id), hearing_date DATE, courtroom TEXT, num_of_witnesses INTEGER, length_hours REAL);
+INSERT INTO Judges VALUES (1,'Helen Marr',2003,'Civil','F'),(2,'Otis Greene',2015,'Commercial','M'),(3,'Priya Nair',2020,'Civil','F');
+INSERT INTO Lawyers VALUES (1,'Carl Eddy','Eddy and Stone',320,48,'carl@eddystone.example'),(2,'Bea Lund','Harbor Legal',210,17,'bea@harbor.example'),(3,'Yusuf Kaya','Harbor Legal',450,93,'yusuf@harbor.example');
+INSERT INTO Parties VALUES (1,'Acorn Roofing','Business','Salem'),(2,'Dina Holt','Individual','Eugene'),(3,'Valley Water Board','Government','Salem');
+INSERT INTO Cases VALUES (1,'contract','2022-04-18',54000,'Settled',2,1,1,2),(2,'negligence','2023-01-30',120000,'Pending',1,3,2,3),(3,'debt','2023-09-12',3800,'Dismissed',3,2,1,1);
+INSERT INTO Hearings VALUES (1,1,'2022-07-05','2A',3,4.5),(2,2,'2023-05-16','1B',0,1),(3,2,'2023-11-20','2A',6,7);

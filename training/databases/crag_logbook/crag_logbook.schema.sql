@@ -1,0 +1,14 @@
+CREATE TABLE RockType (Id INTEGER PRIMARY KEY, Name TEXT);
+INSERT INTO RockType VALUES (1,'Limestone'),(2,'Granite'),(3,'Sandstone');
+CREATE TABLE Crag (Id INTEGER PRIMARY KEY, Name TEXT, Valley TEXT, RockTypeId INTEGER REFERENCES RockType(Id), Altitude INTEGER, Aspect TEXT, ApproachMinutes INTEGER, Latitude REAL, Longitude REAL, AccessStatus TEXT);
+INSERT INTO Crag VALUES (1,'Raven Buttress','Eskmoor',1,420,'S',25,54.21,-2.87,'Open'),(2,'Cold Slabs','Glen Arrow',2,910,'N',70,56.8,-4.9,'Seasonal'),(3,'Miller Quarry','Wendale',3,130,'W',5,53.3,-1.6,'Banned');
+CREATE TABLE Grade (Id INTEGER PRIMARY KEY, French TEXT, Yosemite TEXT, Difficulty INTEGER);
+INSERT INTO Grade VALUES (1,'6a','5.10a',12),(2,'7b','5.12b',20),(3,'8a','5.13b',24);
+CREATE TABLE Climber (Id INTEGER PRIMARY KEY, FirstName TEXT, LastName TEXT, Nickname TEXT, Sex TEXT, Height INTEGER, ArmSpan INTEGER, Weight REAL, BirthYear INTEGER, City TEXT, JoinDate TEXT);
+INSERT INTO Climber VALUES (1,'Ines','Carvalho','crimpy','Female',163,168,54.5,1994,'Leeds','2015-04-02'),(2,'Owen','Pritchard','dynoman','Male',184,190,73,1986,'Bangor','2011-09-18'),(3,'Mika','Sato','slabcat','Female',158,157,50,2002,'Perth','2020-01-30');
+CREATE TABLE Route (Id INTEGER PRIMARY KEY, Name TEXT, CragId INTEGER REFERENCES Crag(Id), GradeId INTEGER REFERENCES Grade(Id), Type TEXT, Height INTEGER, Pitches INTEGER, Bolts INTEGER, Stars INTEGER, OpenedBy INTEGER REFERENCES Climber(Id), OpenedYear INTEGER);
+INSERT INTO Route VALUES (1,'Paper Moon',1,2,'Sport',28,1,11,3,2,2009),(2,'Long Goodbye',2,1,'Trad',140,5,0,2,2,2012),(3,'Thin Ice',3,3,'Sport',15,1,6,1,1,2018);
+CREATE TABLE Ascent (Id INTEGER PRIMARY KEY, RouteId INTEGER REFERENCES Route(Id), LeaderId INTEGER REFERENCES Climber(Id), BelayerId INTEGER REFERENCES Climber(Id), Date TEXT, Style TEXT, Attempts INTEGER, Rating INTEGER, Notes TEXT);
+INSERT INTO Ascent VALUES (1,1,1,2,'2019-06-08','redpoint',4,5,'Wet at the crux'),(2,2,2,3,'2021-08-14','onsight',1,4,NULL),(3,3,3,1,'2022-05-01','toprope',2,2,'Polished holds');
+CREATE TABLE HazardReport (Id INTEGER PRIMARY KEY, RouteId INTEGER REFERENCES Route(Id), ReporterId INTEGER REFERENCES Climber(Id), Date TEXT, Type TEXT, Severity INTEGER, IsFixed INTEGER, RepairCost REAL);
+INSERT INTO HazardReport VALUES (1,1,1,'2020-03-09','rusty bolt',3,1,45.0),(2,2,3,'2021-08-15','loose rock',5,0,NULL),(3,3,2,'2022-06-20','worn anchor',4,1,120.5);

@@ -1,0 +1,16 @@
+CREATE TABLE categories (categoryId INTEGER PRIMARY KEY, name TEXT, feePct REAL);
+CREATE TABLE studios (studioId INTEGER PRIMARY KEY, name TEXT, city TEXT, url TEXT, teamSize INTEGER);
+CREATE TABLE projects (projectId INTEGER PRIMARY KEY, title TEXT, studioId INTEGER REFERENCES studios(studioId), categoryId INTEGER REFERENCES categories(categoryId), goal INTEGER, openDate TEXT, deadline TEXT, status TEXT, staffPick INTEGER, url TEXT, blurb TEXT);
+CREATE TABLE backers (backerId INTEGER PRIMARY KEY, handle TEXT, firstName TEXT, lastName TEXT, city TEXT, joinYear INTEGER, superbacker INTEGER);
+CREATE TABLE pledges (pledgeId INTEGER PRIMARY KEY, backerId INTEGER REFERENCES backers(backerId), projectId INTEGER REFERENCES projects(projectId), amount REAL, date TEXT, status TEXT, rank INTEGER, anonymous INTEGER);
+CREATE TABLE refunds (refundId INTEGER PRIMARY KEY, backerId INTEGER REFERENCES backers(backerId), projectId INTEGER REFERENCES projects(projectId), amount REAL, date TEXT, status TEXT, reason TEXT);
+CREATE TABLE shipments (shipmentId INTEGER PRIMARY KEY, backerId INTEGER REFERENCES backers(backerId), projectId INTEGER REFERENCES projects(projectId), amount REAL, date TEXT, status TEXT, carrier TEXT, grams INTEGER);
+CREATE TABLE ratings (backerId INTEGER REFERENCES backers(backerId), projectId INTEGER REFERENCES projects(projectId), stars INTEGER, date TEXT, remark TEXT);
+INSERT INTO categories VALUES (1,'Gadgets',5),(2,'Comics',4),(3,'Food',3.5);
+INSERT INTO studios VALUES (1,'Tiny Anvil','Portland','tinyanvil.example',4),(2,'Inkmoth','Austin','inkmoth.example',1),(3,'Brine Bros','Portland',NULL,2);
+INSERT INTO projects VALUES (1,'Pocket Loom',1,1,30000,'2020-02-01','2020-03-02','funded',1,'fund.example/p/1','A folding loom for commuters'),(2,'Salt Witch',2,2,8000,'2021-06-10','2021-07-10','funded',0,'fund.example/p/2','A graphic novel about the sea'),(3,'Pickle Truck',3,3,45000,'2022-04-05','2022-05-20','failed',0,'fund.example/p/3','Pickles on wheels');
+INSERT INTO backers VALUES (1,'mossy7','Hana','Brandt','Seattle',2014,1),(2,'deltaV','Omar','Siddiq','Austin',2019,0),(3,'quiltgirl','June','Abara','Omaha',2020,0);
+INSERT INTO pledges VALUES (1,1,1,120,'2020-02-01','collected',1,0),(2,2,2,35,'2021-07-09','collected',412,1),(3,3,3,60,'2022-04-18','dropped',57,0);
+INSERT INTO refunds VALUES (1,2,2,35,'2022-01-14','granted','delay'),(2,1,1,20,'2020-11-03','refused','damaged'),(3,3,1,89,'2020-12-01','waiting','changed mind');
+INSERT INTO shipments VALUES (1,1,1,14.5,'2020-10-20','delivered','ParcelGo',900),(2,2,2,6,'2021-12-02','lost','PostLine',420),(3,3,1,14.5,'2020-10-22','in transit','ParcelGo',910);
+INSERT INTO ratings VALUES (1,1,4,'2020-11-10','Clever but fragile'),(2,2,1,'2022-01-15','Never arrived'),(3,1,5,'2021-01-02',NULL);

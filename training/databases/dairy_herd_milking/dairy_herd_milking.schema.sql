@@ -1,0 +1,16 @@
+CREATE TABLE Farms (farmID INTEGER PRIMARY KEY, name TEXT, ownerFirst TEXT, ownerLast TEXT, district TEXT, hectares REAL, organic TEXT, parlourType TEXT, phone TEXT);
+INSERT INTO Farms VALUES (1,'Clover Hill','Nora','Brandt','Westmere',120.5,'Y','rotary','555-0141'),(2,'Longacre','Tom','Ferris','Eastvale',86,'N','herringbone','555-0177'),(3,'Mill Bottom','Aled','Pryce','Westmere',240,'N','robotic','555-0102');
+CREATE TABLE Breeds (breedID INTEGER PRIMARY KEY, breed TEXT, origin TEXT, coat TEXT);
+INSERT INTO Breeds VALUES (1,'Holstein','Friesland','black and white'),(2,'Jersey','Channel Islands','fawn'),(3,'Ayrshire','Scotland','red and white');
+CREATE TABLE Bulls (bullID INTEGER PRIMARY KEY, name TEXT, breedID INTEGER REFERENCES Breeds(breedID), stud TEXT, strawPrice REAL, rank INTEGER);
+INSERT INTO Bulls VALUES (1,'Thunder Jack',1,'Northgen',28.5,4),(2,'Golden Boy',2,'IsleSires',19,11),(3,'Red Baron',3,'Northgen',22,7);
+CREATE TABLE Cows (tag INTEGER PRIMARY KEY, name TEXT, farmID INTEGER REFERENCES Farms(farmID), breedID INTEGER REFERENCES Breeds(breedID), born DATE, sire INTEGER REFERENCES Bulls(bullID), dam INTEGER REFERENCES Cows(tag), weight INTEGER, status TEXT, polled INTEGER);
+INSERT INTO Cows VALUES (401,'Buttercup',1,2,'2016-03-04',2,NULL,430,'milking',0),(402,'Maple',1,2,'2019-02-17',2,401,405,'dry',1),(510,'Domino',3,1,'2018-10-29',1,NULL,690,'sold',0);
+CREATE TABLE Milkings (milkingID INTEGER PRIMARY KEY, cowTag INTEGER REFERENCES Cows(tag), date DATE, session TEXT, amount REAL, fatPct REAL, proteinPct REAL, minutes REAL);
+INSERT INTO Milkings VALUES (1,401,'2022-05-01','AM',11.2,5.3,3.9,6.5),(2,401,'2022-05-01','PM',9.4,5.5,3.8,5.8),(3,510,'2021-11-12','AM',19.7,3.8,3.1,8.2);
+CREATE TABLE Calvings (calvingID INTEGER PRIMARY KEY, cowTag INTEGER REFERENCES Cows(tag), bullID INTEGER REFERENCES Bulls(bullID), date DATE, calfSex TEXT, weight REAL, ease INTEGER, twins INTEGER);
+INSERT INTO Calvings VALUES (1,401,2,'2019-02-17','heifer',24.5,1,0),(2,510,1,'2021-01-08','bull',44,3,0),(3,402,3,'2021-04-22','heifer',21,2,1);
+CREATE TABLE Creameries (creameryID INTEGER PRIMARY KEY, name TEXT, city TEXT, product TEXT, website TEXT);
+INSERT INTO Creameries VALUES (1,'Vale Dairies','Ludford','cheese','www.valedairies.example'),(2,'White Peak','Ashby','butter','www.whitepeak.example'),(3,'Morning Fresh','Ludford','yoghurt',NULL);
+CREATE TABLE Collections (ticket INTEGER PRIMARY KEY, farmID INTEGER REFERENCES Farms(farmID), buyer INTEGER REFERENCES Creameries(creameryID), date DATE, amount INTEGER, pricePerLitre REAL, temperature REAL, status TEXT);
+INSERT INTO Collections VALUES (9001,1,1,'2022-05-02',3200,0.46,3.6,'accepted'),(9002,2,2,'2022-05-02',2100,0.38,7.9,'rejected'),(9003,3,1,'2022-06-15',8800,0.39,3.1,'accepted');

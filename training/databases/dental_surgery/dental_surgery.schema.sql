@@ -1,0 +1,10 @@
+CREATE TABLE dentists (id INTEGER PRIMARY KEY, full_name TEXT, specialty TEXT, graduation_year INTEGER, room_number INTEGER, phone TEXT);
+CREATE TABLE insurers (id INTEGER PRIMARY KEY, company_name TEXT, coverage_percent INTEGER, website TEXT);
+CREATE TABLE patients (id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, sex TEXT, date_of_birth DATE, suburb TEXT, phone TEXT, number_of_fillings INTEGER, insurer_id INTEGER REFERENCES insurers(id));
+CREATE TABLE treatments (code TEXT PRIMARY KEY, description TEXT, category TEXT, price REAL, minutes INTEGER);
+CREATE TABLE visits (id INTEGER PRIMARY KEY, patient_id INTEGER REFERENCES patients(id), dentist_id INTEGER REFERENCES dentists(id), treatment_code TEXT REFERENCES treatments(code), visit_date DATE, status TEXT, amount_paid REAL);
+INSERT INTO dentists VALUES (1,'Mina Farouk','Orthodontics',2005,3,'555-0142'),(2,'Leo Brandt','General',2016,1,'555-0177'),(3,'Ruth Amadi','Endodontics',1998,2,'555-0109');
+INSERT INTO insurers VALUES (1,'BrightCover',80,'brightcover.example'),(2,'Molar Mutual',60,'molarmutual.example'),(3,'Northcare',45,'northcare.example');
+INSERT INTO patients VALUES (1,'Tessa','Lowry','F','1984-03-19','Ashgrove','555-2201',4,1),(2,'Omar','Diaz','M','2009-11-02','Kelvin','555-2290',0,2),(3,'Hugh','Pell','M','1951-07-27','Ashgrove','555-2318',9,NULL);
+INSERT INTO treatments VALUES ('RC1','root canal','Restorative',640,90),('WH2','whitening','Cosmetic',280,60),('SP1','scale and polish','Preventive',75,30);
+INSERT INTO visits VALUES (1,1,3,'RC1','2024-02-06','Completed',128),(2,2,2,'SP1','2024-02-09','Missed',0),(3,3,2,'SP1','2024-03-14','Cancelled',0);

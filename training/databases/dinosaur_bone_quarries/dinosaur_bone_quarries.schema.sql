@@ -1,0 +1,16 @@
+CREATE TABLE period (period_id INTEGER PRIMARY KEY, period_name TEXT, start_mya REAL, end_mya REAL);
+INSERT INTO period VALUES (1,'Triassic',252,201),(2,'Jurassic',201,145),(3,'Cretaceous',145,66);
+CREATE TABLE formation (formation_id INTEGER PRIMARY KEY, name TEXT, period_id INTEGER REFERENCES period(period_id), rock TEXT, environment TEXT, thickness INTEGER);
+INSERT INTO formation VALUES (1,'Redwater',3,'sandstone','floodplain',180),(2,'Grey Bluff',2,'mudstone','lagoon',65),(3,'Painted Wash',1,'siltstone','desert',240);
+CREATE TABLE quarry (quarry_id INTEGER PRIMARY KEY, name TEXT, formation_id INTEGER REFERENCES formation(formation_id), county TEXT, land_owner TEXT, discovered INTEGER, status TEXT, lat REAL, lon REAL);
+INSERT INTO quarry VALUES (1,'Coyote Draw',1,'Garner','federal',1998,'active',47.1,-106.4),(2,'Miller Pit',2,'Albin','private',1931,'exhausted',41.9,-106),(3,'Dry Fork',3,'Garner','state',2014,'active',35.2,-109.8);
+CREATE TABLE diet (diet_id INTEGER PRIMARY KEY, diet TEXT);
+INSERT INTO diet VALUES (1,'carnivore'),(2,'herbivore'),(3,'omnivore');
+CREATE TABLE animal (animal_id INTEGER PRIMARY KEY, name TEXT, clade TEXT, diet_id INTEGER REFERENCES diet(diet_id), length REAL, weight REAL, legs INTEGER, feathered TEXT, named_in INTEGER, wiki TEXT);
+INSERT INTO animal VALUES (1,'Garnerraptor','theropod',1,3.1,70,2,'TRUE',2004,'http://paleo.example/garnerraptor'),(2,'Albinotitan','sauropod',2,24,28000,4,'FALSE',1936,'http://paleo.example/albinotitan'),(3,'Forkodon','cynodont',3,0.6,4,4,'FALSE',2018,NULL);
+CREATE TABLE person (person_id INTEGER PRIMARY KEY, first TEXT, middle TEXT, last TEXT, title TEXT, affiliation TEXT, birth_date TEXT);
+INSERT INTO person VALUES (1,'Ruth','A','Calloway','Dr','Plains University','1968-04-09'),(2,'Diego',NULL,'Marin','Mr','Basin College','1997-11-23'),(3,'Hannah','J','Oakes','Prof','Plains University','1955-01-30');
+CREATE TABLE fossil (catalog_no TEXT PRIMARY KEY, nickname TEXT, animal_id INTEGER REFERENCES animal(animal_id), quarry_id INTEGER REFERENCES quarry(quarry_id), element TEXT, length REAL, weight REAL, completeness INTEGER, found_on TEXT, finder INTEGER REFERENCES person(person_id), preparator INTEGER REFERENCES person(person_id), prep_hours REAL, bite_marks INTEGER, growth_stage TEXT, status TEXT);
+INSERT INTO fossil VALUES ('F-1001','Spike',1,1,'skull',0.34,6.2,85,'2002-07-15',1,2,410,0,'adult','on display'),('F-0207',NULL,2,2,'femur',1.9,310,100,'1934-08-02',3,1,220,1,'adult','in storage'),('F-2290','Pip',3,3,'jaw',0.05,0.1,40,'2016-06-21',2,NULL,0,0,'juvenile','in jacket');
+CREATE TABLE field_season (season_id INTEGER PRIMARY KEY, quarry_id INTEGER REFERENCES quarry(quarry_id), leader INTEGER REFERENCES person(person_id), year INTEGER, days INTEGER, crew_size INTEGER, budget REAL, spent REAL, sponsor TEXT);
+INSERT INTO field_season VALUES (1,1,1,2002,45,12,38000,41200,'Earth Fund'),(2,3,3,2016,21,6,15000,13900,'Basin College'),(3,1,1,2019,60,18,72000,70500,'Earth Fund');

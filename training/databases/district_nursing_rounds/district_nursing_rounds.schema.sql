@@ -1,0 +1,16 @@
+CREATE TABLE teams (team_id INTEGER PRIMARY KEY, name TEXT, office TEXT, budget REAL, phone TEXT);
+INSERT INTO teams VALUES (1,'Willow','Eastfield',410000,'555-3010'),(2,'Harbour','Port Mead',365000,'555-3020'),(3,'Uplands','Crag End',280000,'555-3030');
+CREATE TABLE nurses (nurse_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, gender TEXT, band INTEGER, team_id INTEGER REFERENCES teams(team_id), start_date TEXT, salary REAL, drives INTEGER, contract TEXT);
+INSERT INTO nurses VALUES (1,'Grace','Amadi','F',6,1,'2012-09-03',38500,1,'FT'),(2,'Peter','Lindqvist','M',5,2,'2020-01-13',30100,0,'PT'),(3,'Sunita','Rao','F',7,1,'2005-06-20',46200,1,'FT');
+CREATE TABLE funders (funder_id INTEGER PRIMARY KEY, name TEXT, type TEXT);
+INSERT INTO funders VALUES (1,'County Health Board','public'),(2,'Evergreen Mutual','insurer'),(3,'Lantern Trust','charity');
+CREATE TABLE clients (client_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, gender TEXT, dob TEXT, street TEXT, village TEXT, phone TEXT, lives_alone INTEGER, mobility TEXT, paid_by INTEGER REFERENCES funders(funder_id), status TEXT);
+INSERT INTO clients VALUES (1,'Arthur','Penn','M','1936-02-11','4 Mill Lane','Oxley','555-7741',1,'walker','1','active'),(2,'Doris','Whelan','F','1941-10-30','19 Quay Road','Port Mead','555-7790',0,'wheelchair',2,'active'),(3,'Ivy','Stroud','F','1929-05-17','2 The Green','Oxley',NULL,1,'bedbound',3,'discharged');
+CREATE TABLE home_visits (id INTEGER PRIMARY KEY, nurse_id INTEGER REFERENCES nurses(nurse_id), client_id INTEGER REFERENCES clients(client_id), date TEXT, minutes INTEGER, reason TEXT, miles REAL, charge REAL, status TEXT);
+INSERT INTO home_visits VALUES (1,1,1,'2023-02-06',45,'wound dressing',7.2,62,'done'),(2,2,2,'2023-02-06',20,'medication',1.1,35,'done'),(3,1,3,'2022-11-21',0,'catheter care',8,0,'no answer');
+CREATE TABLE phone_calls (id INTEGER PRIMARY KEY, nurse_id INTEGER REFERENCES nurses(nurse_id), client_id INTEGER REFERENCES clients(client_id), date TEXT, minutes INTEGER, reason TEXT, direction TEXT, status TEXT);
+INSERT INTO phone_calls VALUES (1,3,1,'2023-02-08',12,'medication','out','done'),(2,2,2,'2023-03-01',6,'pain','in','done'),(3,1,2,'2022-12-24',0,'welfare check','out','no answer');
+CREATE TABLE assessments (id INTEGER PRIMARY KEY, nurse_id INTEGER REFERENCES nurses(nurse_id), client_id INTEGER REFERENCES clients(client_id), date TEXT, minutes INTEGER, topic TEXT, score INTEGER, charge REAL, status TEXT);
+INSERT INTO assessments VALUES (1,3,1,'2023-01-10',70,'falls',8,120,'signed'),(2,3,3,'2022-08-15',55,'nutrition',6,95,'signed'),(3,1,2,'2023-04-04',60,'memory',2,110,'draft');
+CREATE TABLE feedback (id INTEGER PRIMARY KEY, nurse_id INTEGER REFERENCES nurses(nurse_id), client_id INTEGER REFERENCES clients(client_id), date TEXT, score INTEGER, comment TEXT, status TEXT);
+INSERT INTO feedback VALUES (1,1,1,'2023-02-20',5,'Very gentle and kind','closed'),(2,2,2,'2023-03-09',2,'Arrived late twice','open'),(3,3,3,'2022-09-01',4,NULL,'closed');

@@ -1,0 +1,14 @@
+CREATE TABLE dim_technician (tech_key INTEGER, tech_name TEXT, grade TEXT, base_city TEXT, hourly_cost REAL, is_on_call BOOLEAN);
+INSERT INTO dim_technician VALUES (1,'Ivo Marek','senior','Chicago',68,1),(2,'Dana Whitt','apprentice','Milwaukee',31,0),(3,'Luis Ferro','master','Chicago',84,1);
+CREATE TABLE dim_building (building_key INTEGER, building_name TEXT, usage TEXT, city TEXT, floors INTEGER, contract_tier TEXT);
+INSERT INTO dim_building VALUES (1,'Meridian Tower','office','Chicago',41,'gold'),(2,'Lakeview Court','apartments','Milwaukee',12,'basic'),(3,'Union Library','civic','Chicago',5,NULL);
+CREATE TABLE dim_elevator (elevator_key INTEGER, building_key INTEGER, unit_code TEXT, maker TEXT, drive TEXT, capacity_kg INTEGER, installed_year INTEGER, is_freight BOOLEAN);
+INSERT INTO dim_elevator VALUES (1,1,'MT-A','Ascendo','traction',1600,2011,0),(2,2,'LC-1','Vertex','hydraulic',900,1988,0),(3,3,'UL-F','Vertex','hydraulic',2500,1996,1);
+CREATE TABLE fct_inspection (inspection_id INTEGER, tech_key INTEGER, elevator_key INTEGER, started_at TIMESTAMP, hours REAL, amount REAL, status TEXT, score INTEGER);
+INSERT INTO fct_inspection VALUES (1,1,1,'2024-01-16 09:00:00',2.5,420,'passed',94),(2,3,2,'2023-10-03 10:30:00',3,420,'failed',58),(3,1,3,'2024-04-22 13:00:00',1,0,'aborted',NULL);
+CREATE TABLE fct_repair (repair_id INTEGER, tech_key INTEGER, elevator_key INTEGER, started_at TIMESTAMP, hours REAL, amount REAL, status TEXT, component TEXT, is_warranty BOOLEAN);
+INSERT INTO fct_repair VALUES (1,2,2,'2023-10-09 08:00:00',6,1850,'done','door',0),(2,3,1,'2024-02-27 07:30:00',11,5200,'done','motor',1),(3,1,3,'2024-05-14 12:00:00',2,640,'waiting','cable',0);
+CREATE TABLE fct_rescue (rescue_id INTEGER, tech_key INTEGER, elevator_key INTEGER, started_at TIMESTAMP, hours REAL, amount REAL, people_trapped INTEGER, response_minutes INTEGER, is_after_hours BOOLEAN);
+INSERT INTO fct_rescue VALUES (1,1,2,'2023-12-31 23:10:00',1.5,560,4,28,1),(2,3,1,'2024-02-26 17:40:00',0.75,300,9,14,0),(3,1,2,'2024-03-18 06:05:00',1,560,1,47,1);
+CREATE TABLE fct_upgrade (upgrade_id INTEGER, tech_key INTEGER, elevator_key INTEGER, started_at TIMESTAMP, finished_at TIMESTAMP, hours REAL, amount REAL, status TEXT, component TEXT);
+INSERT INTO fct_upgrade VALUES (1,3,2,'2024-04-01 08:00:00','2024-04-19 16:00:00',112,48000,'done','controller'),(2,1,3,'2024-06-03 08:00:00',NULL,30,12500,'waiting','door'),(3,2,1,'2023-07-10 08:00:00','2023-07-12 15:00:00',18,6100,'done','lighting');

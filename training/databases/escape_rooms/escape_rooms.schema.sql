@@ -1,0 +1,10 @@
+CREATE TABLE Branches (Branch_Id INTEGER PRIMARY KEY, Branch_Name TEXT, City TEXT, Manager TEXT, Opening_Year INTEGER);
+CREATE TABLE Rooms (Room_Id INTEGER PRIMARY KEY, Branch_Id INTEGER REFERENCES Branches(Branch_Id), Room_Name TEXT, Genre TEXT, Difficulty INTEGER, Time_Limit INTEGER, Max_Players INTEGER, Price REAL);
+CREATE TABLE Puzzles (Puzzle_Id INTEGER PRIMARY KEY, Room_Id INTEGER REFERENCES Rooms(Room_Id), Puzzle_Name TEXT, Mechanism TEXT, Average_Solve_Time REAL);
+CREATE TABLE Hosts (Host_Id INTEGER PRIMARY KEY, Branch_Id INTEGER REFERENCES Branches(Branch_Id), First_Name TEXT, Last_Name TEXT, Hourly_Wage REAL);
+CREATE TABLE Attempts (Attempt_Id INTEGER PRIMARY KEY, Room_Id INTEGER REFERENCES Rooms(Room_Id), Host_Id INTEGER REFERENCES Hosts(Host_Id), Team_Name TEXT, Occasion TEXT, Attempt_Date DATE, Number_of_Players INTEGER, Minutes_Taken INTEGER, Hints_Used INTEGER, Escaped TEXT);
+INSERT INTO Branches VALUES (1,'Lockhouse Central','Bristol','Amy Stroud',2015),(2,'The Vaults','Glasgow','Neil Baxter',2018),(3,'Riddle Works','Bristol','Priya Shah',2021);
+INSERT INTO Rooms VALUES (1,1,'Pharaoh Tomb','adventure',3,60,6,96),(2,2,'Ward Nine','horror',5,75,5,120),(3,3,'Baker Street','mystery',2,45,8,80);
+INSERT INTO Puzzles VALUES (1,1,'Scarab Dial','padlock',7.5),(2,2,'Mirror Maze','laser',14),(3,3,'Torn Letter','cipher',5.2);
+INSERT INTO Hosts VALUES (1,1,'Josh','Reed',11.5),(2,2,'Kirsty','Muir',12.8),(3,3,'Leon','Baptiste',10.9);
+INSERT INTO Attempts VALUES (1,1,1,'Key Players','birthday','2024-02-17',5,52,2,'Yes'),(2,2,2,'No Clue','office party','2024-03-01',4,75,6,'No'),(3,3,3,'Key Players','date night','2024-04-12',2,38,0,'Yes');

@@ -1,0 +1,14 @@
+CREATE TABLE stg_hosts (host_id INTEGER, host_name TEXT, is_corporate BOOLEAN, heard_via TEXT, phone TEXT, created_at TIMESTAMP);
+INSERT INTO stg_hosts VALUES (1,'Amara Leigh',0,'instagram','555-0192','2023-10-04 12:00:00'),(2,'Brightline Labs',1,'referral',NULL,'2022-02-17 09:30:00'),(3,'Owen Castellan',0,'fair','555-0110','2024-01-21 15:10:00');
+CREATE TABLE stg_venues (venue_id INTEGER, venue_name TEXT, city TEXT, max_guests INTEGER, miles_away REAL, has_kitchen BOOLEAN);
+INSERT INTO stg_venues VALUES (1,'Tithe Barn','Salem',180,34,0),(2,'The Glasshouse','Portland',400,6,1),(3,'Pier Nine','Astoria',120,92,1);
+CREATE TABLE dim_dishes (dish_id INTEGER, dish_name TEXT, course TEXT, cuisine TEXT, cost_per_portion REAL, is_vegan BOOLEAN, allergen TEXT);
+INSERT INTO dim_dishes VALUES (1,'Braised Short Rib','main','french',11.4,0,NULL),(2,'Satay Skewers','starter','thai',2.8,0,'peanut'),(3,'Mango Sorbet','dessert','thai',1.5,1,NULL);
+CREATE TABLE dim_staff (staff_id INTEGER, staff_name TEXT, role TEXT, hourly_rate REAL, hygiene_cert_expiry DATE);
+INSERT INTO dim_staff VALUES (1,'Nico Barra','chef',38,'2025-05-01'),(2,'Jade Whitlow','server',21,'2024-09-30'),(3,'Sol Amin','bartender',25,NULL);
+CREATE TABLE fct_events (event_id INTEGER, host_id INTEGER, venue_id INTEGER, occasion TEXT, service_style TEXT, guest_count INTEGER, total_price REAL, deposit REAL, status TEXT, feedback_score INTEGER, booked_at TIMESTAMP, event_date DATE);
+INSERT INTO fct_events VALUES (1,1,1,'wedding','plated',150,16500,4000,'delivered',9,'2023-10-20 10:00:00','2024-06-15'),(2,2,2,'conference','buffet',320,14400,0,'delivered',7,'2023-08-02 14:00:00','2023-11-08'),(3,3,3,'birthday','canapes',60,3300,800,'cancelled',NULL,'2024-02-01 11:20:00','2024-04-27');
+CREATE TABLE fct_menu_lines (event_id INTEGER, dish_id INTEGER, portions INTEGER, leftover_portions INTEGER, line_price REAL);
+INSERT INTO fct_menu_lines VALUES (1,1,140,6,5320),(2,2,640,110,3840),(1,3,150,22,1050);
+CREATE TABLE fct_shifts (shift_id INTEGER, event_id INTEGER, staff_id INTEGER, hours REAL, tips REAL, is_late BOOLEAN, clocked_in_at TIMESTAMP);
+INSERT INTO fct_shifts VALUES (1,1,1,12,0,0,'2024-06-15 10:00:00'),(2,1,2,8.5,120,1,'2024-06-15 15:20:00'),(3,2,3,6,85,0,'2023-11-08 16:00:00');

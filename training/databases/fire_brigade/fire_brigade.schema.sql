@@ -1,0 +1,10 @@
+CREATE TABLE station (stationId INTEGER PRIMARY KEY, stationName TEXT, district TEXT, yearOpened INTEGER, numberOfBays INTEGER, annualBudget REAL);
+CREATE TABLE firefighter (badgeNo INTEGER PRIMARY KEY, firstName TEXT, lastName TEXT, rank TEXT, height REAL, weight REAL, joinDate DATE, isVolunteer TEXT, stationId INTEGER REFERENCES station(stationId));
+CREATE TABLE engine (engineId INTEGER PRIMARY KEY, callSign TEXT, type TEXT, tankLitres INTEGER, mileage INTEGER, stationId INTEGER REFERENCES station(stationId));
+CREATE TABLE incident (incidentId INTEGER PRIMARY KEY, type TEXT, street TEXT, incidentDate DATE, numInjured INTEGER, damageCost REAL, commander INTEGER REFERENCES firefighter(badgeNo));
+CREATE TABLE dispatch (incidentId INTEGER REFERENCES incident(incidentId), engineId INTEGER REFERENCES engine(engineId), responseMinutes REAL, PRIMARY KEY (incidentId, engineId));
+INSERT INTO station VALUES (1,'Mill Road','East',1962,3,1400000),(2,'Dockside','South',1995,5,2300000),(3,'Hilltop','North',2018,2,780000);
+INSERT INTO firefighter VALUES (101,'Nora','Keel','Captain',174,70,'2006-09-01','N',1),(102,'Tariq','Mansour','Lieutenant',186,88,'2014-03-17','N',2),(103,'Ben','Ashby','Recruit',179,76,'2023-06-05','Y',3);
+INSERT INTO engine VALUES (1,'E11','Pumper',1800,64000,1),(2,'L20','Ladder',900,31000,2),(3,'T31','Tanker',9000,12500,3);
+INSERT INTO incident VALUES (1,'house fire','Alder Lane','2023-12-24',2,145000,101),(2,'flood','Wharf Street','2024-02-03',0,38000,102),(3,'false alarm','Alder Lane','2024-02-20',0,0,101);
+INSERT INTO dispatch VALUES (1,1,5.5),(1,2,9),(2,2,7.2);

@@ -1,0 +1,16 @@
+CREATE TABLE Borough (BoroughID INTEGER PRIMARY KEY, Name TEXT, Residents INTEGER, AreaKm2 REAL);
+INSERT INTO Borough VALUES (1,'Thornfield',88400,21.3),(2,'Old Docks',45100,9.8),(3,'Westmoor',129000,64.2);
+CREATE TABLE Station (StationID INTEGER PRIMARY KEY, Name TEXT, BoroughID INTEGER REFERENCES Borough(BoroughID), Opened INTEGER, Staffing TEXT, Phone TEXT);
+INSERT INTO Station VALUES (1,'Beacon Hill',1,1927,'Wholetime','555-3001'),(2,'Quayside',2,1974,'Wholetime','555-3002'),(3,'Moor End',3,2006,'Volunteer','555-3003');
+CREATE TABLE Rank (RankID INTEGER PRIMARY KEY, Title TEXT, BasePay INTEGER);
+INSERT INTO Rank VALUES (1,'Probationer',29500),(2,'Lieutenant',47800),(3,'Captain',58200);
+CREATE TABLE Firefighter (FirefighterID INTEGER PRIMARY KEY, Forename TEXT, Surname TEXT, Sex TEXT, Born DATE, Joined DATE, RankID INTEGER REFERENCES Rank(RankID), StationID INTEGER REFERENCES Station(StationID), Paramedic INTEGER);
+INSERT INTO Firefighter VALUES (1,'Nadia','Rourke','Female','1979-04-02','2001-10-15',3,1,1),(2,'Colm','Adeyemi','Male','1990-08-27','2013-02-04',2,2,0),(3,'Ezra','Finch','Male','2000-01-13','2022-06-20',1,3,0);
+CREATE TABLE Appliance (CallSign TEXT PRIMARY KEY, Type TEXT, StationID INTEGER REFERENCES Station(StationID), TankLitres INTEGER, LadderMetres REAL, Purchased INTEGER, Status TEXT);
+INSERT INTO Appliance VALUES ('E11','Pump',1,1800,13.5,2015,'In service'),('L24','Aerial',2,0,32,2009,'Workshop'),('T31','Tanker',3,9000,NULL,2019,'Reserve');
+CREATE TABLE Cause (CauseID INTEGER PRIMARY KEY, Description TEXT, Deliberate TEXT);
+INSERT INTO Cause VALUES (1,'Unattended cooking','N'),(2,'Arson','Y'),(3,'Faulty wiring','N');
+CREATE TABLE Incident (IncidentNo INTEGER PRIMARY KEY, CalledAt DATETIME, Type TEXT, Address TEXT, BoroughID INTEGER REFERENCES Borough(BoroughID), Premises TEXT, CauseID INTEGER REFERENCES Cause(CauseID), Commander INTEGER REFERENCES Firefighter(FirefighterID), AlarmLevel INTEGER, Injured INTEGER, Deaths INTEGER, Rescued INTEGER, Damage REAL, SmokeDetector TEXT, Sprinklers TEXT);
+INSERT INTO Incident VALUES (5001,'2021-11-05 21:14:00','Fire','18 Tanner Row',2,'Warehouse',2,1,4,2,0,1,860000,'absent','no'),(5002,'2022-03-19 07:42:00','False alarm','3 College Walk',1,'School',NULL,2,1,0,0,0,0,'working','yes'),(5003,'2022-07-30 18:03:00','Fire','77 Heath Lane',3,'Dwelling',1,2,2,1,0,3,24000,'failed','no');
+CREATE TABLE Turnout (IncidentNo INTEGER REFERENCES Incident(IncidentNo), CallSign TEXT REFERENCES Appliance(CallSign), ResponseSecs INTEGER, OnSceneMins INTEGER, CrewSize INTEGER, WaterUsed INTEGER);
+INSERT INTO Turnout VALUES (5001,'L24',245,380,3,0),(5001,'E11',410,295,5,42000),(5003,'T31',655,70,2,5200);

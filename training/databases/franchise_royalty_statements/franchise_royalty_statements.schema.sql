@@ -1,0 +1,14 @@
+CREATE TABLE Brand (BrandID INTEGER PRIMARY KEY, Name TEXT, Concept TEXT, Established INTEGER, EntryFee INTEGER, Homepage TEXT);
+CREATE TABLE Franchisee (FranchiseeID INTEGER PRIMARY KEY, FirstName TEXT, LastName TEXT, Veteran TEXT, NetWorth INTEGER, PriorCareer TEXT, State TEXT, Mentor INTEGER REFERENCES Franchisee(FranchiseeID));
+CREATE TABLE Setting (SettingID INTEGER PRIMARY KEY, Description TEXT);
+CREATE TABLE Outlet (`Unit No` INTEGER PRIMARY KEY, BrandID INTEGER REFERENCES Brand(BrandID), Operator INTEGER REFERENCES Franchisee(FranchiseeID), SettingID INTEGER REFERENCES Setting(SettingID), Address TEXT, City TEXT, State TEXT, Latitude REAL, Longitude REAL, `Sq Ft` INTEGER, Crew INTEGER, `Opening Date` TEXT, `Closing Date` TEXT, `Royalty Pct` REAL, `Term Ends` INTEGER);
+CREATE TABLE Statement (StatementID INTEGER PRIMARY KEY, `Unit No` INTEGER REFERENCES Outlet(`Unit No`), Year INTEGER, Month INTEGER, `Gross Sales` REAL, Customers INTEGER, Royalty REAL, `Ad Fund` REAL, `Days Late` INTEGER);
+CREATE TABLE `Mystery Shop` (VisitID INTEGER PRIMARY KEY, `Unit No` INTEGER REFERENCES Outlet(`Unit No`), Date TEXT, Score INTEGER, `Wait Seconds` INTEGER, Result TEXT);
+CREATE TABLE Award (AwardID INTEGER PRIMARY KEY, FranchiseeID INTEGER REFERENCES Franchisee(FranchiseeID), Name TEXT, Year INTEGER, Place INTEGER, Prize INTEGER);
+INSERT INTO Brand VALUES (1,'Pretzel Post','Snacks',1992,30000,'pretzelpost.example'),(2,'SudsUp','Cleaning',2008,45000,'sudsup.example'),(3,'Clip Joint','Hair',2001,25000,NULL);
+INSERT INTO Franchisee VALUES (1,'Marlene','Oakes','N',2400000,'Accountant','Texas',NULL),(2,'Devon','Pryce','Y',410000,'Mechanic','Nevada',1),(3,'Anh','Truong','N',780000,'Chef','Texas',1);
+INSERT INTO Setting VALUES (1,'Mall'),(2,'Freestanding'),(3,'Train station');
+INSERT INTO Outlet VALUES (101,1,1,1,'40 Galleria Way','Plano','Texas',33.02,-96.7,420,7,'2005-10-01',NULL,6,2030),(207,2,2,2,'918 Sage Blvd','Reno','Nevada',39.53,-119.81,3100,4,'2019-04-15',NULL,5.5,2029),(315,3,3,3,'2 Depot Plaza','Tucson','Arizona',32.22,-110.97,900,9,'2014-07-07','2021-01-31',7,2024);
+INSERT INTO Statement VALUES (1,101,2022,12,68400,9100,4104,1368,0),(2,207,2022,6,41250,2300,2268.75,825,12),(3,315,2020,4,3900,140,273,78,45);
+INSERT INTO `Mystery Shop` VALUES (1,101,'2022-11-19',96,75,'Pass'),(2,207,'2022-03-02',71,340,'Warning'),(3,315,'2020-09-12',48,1260,'Fail');
+INSERT INTO Award VALUES (1,1,'Operator of the Year',2018,1,10000),(2,2,'Best Newcomer',2020,2,1500),(3,3,'Community Spirit',2017,3,500);

@@ -1,0 +1,16 @@
+CREATE TABLE public_body (body_id INTEGER PRIMARY KEY, name TEXT, type TEXT, county TEXT, email TEXT, `disclosure log url` TEXT, `foi staff` INTEGER);
+INSERT INTO public_body VALUES (1,'Wendle Police','police','Wendle','foi@wendle.police.example','https://wendle.police.example/log',6),(2,'Orsett Borough Council','council','Orsett','info@orsett.example',NULL,2),(3,'Rivers Agency','regulator','Wendle','access@rivers.example','https://rivers.example/log',11);
+CREATE TABLE profession (profession_id INTEGER PRIMARY KEY, name TEXT);
+INSERT INTO profession VALUES (1,'Journalist'),(2,'Academic'),(3,'Campaigner');
+CREATE TABLE citizen (citizen_id INTEGER PRIMARY KEY, `first name` TEXT, `last name` TEXT, profession_id INTEGER REFERENCES profession(profession_id), employer TEXT, county TEXT, email TEXT, joined DATE, banned INTEGER);
+INSERT INTO citizen VALUES (1,'Clara','Henshaw',1,'Wendle Courier','Wendle','clara@courier.example','2014-05-20',0),(2,'Idris','Bloom',2,'Orsett University','Orsett','ib@orsett.ac.example','2019-11-02',0),(3,'Norman','Pike',3,NULL,'Orsett','npike@mail.example','2011-01-17',1);
+CREATE TABLE exemption (section INTEGER PRIMARY KEY, name TEXT, absolute TEXT);
+INSERT INTO exemption VALUES (12,'Cost limit','yes'),(31,'Law enforcement','no'),(43,'Commercial interests','no');
+CREATE TABLE request (request_id INTEGER PRIMARY KEY, citizen_id INTEGER REFERENCES citizen(citizen_id), body_id INTEGER REFERENCES public_body(body_id), subject TEXT, date DATE, `working days` INTEGER, outcome TEXT, section INTEGER REFERENCES exemption(section), pages INTEGER, amount REAL, channel TEXT);
+INSERT INTO request VALUES (1,1,1,'Taser use','2021-03-01',18,'released',NULL,42,0,'email'),(2,2,2,'Leisure centre contract','2022-06-13',47,'refused',43,0,0,'portal'),(3,3,3,'Sewage spills','2020-09-28',20,'partial',12,310,75,'post');
+CREATE TABLE internal_review (review_id INTEGER PRIMARY KEY, citizen_id INTEGER REFERENCES citizen(citizen_id), body_id INTEGER REFERENCES public_body(body_id), subject TEXT, date DATE, `working days` INTEGER, outcome TEXT, pages INTEGER, reviewer TEXT);
+INSERT INTO internal_review VALUES (1,2,2,'Leisure centre contract','2022-08-30',35,'upheld',0,'Anne Royle'),(2,3,3,'Sewage spills','2020-11-04',22,'overturned',120,'Carl Denby'),(3,1,1,'Overtime bill','2021-07-19',60,'upheld',0,'Sara Whyte');
+CREATE TABLE ombudsman_complaint (complaint_id INTEGER PRIMARY KEY, citizen_id INTEGER REFERENCES citizen(citizen_id), body_id INTEGER REFERENCES public_body(body_id), subject TEXT, date DATE, `working days` INTEGER, outcome TEXT, ground TEXT, amount REAL);
+INSERT INTO ombudsman_complaint VALUES (1,2,2,'Leisure centre contract','2022-11-07',140,'upheld','wrong exemption',500),(2,1,1,'Overtime bill','2021-10-25',95,'dismissed','delay',0),(3,3,2,'Parking income','2019-02-11',30,'withdrawn','no reply',0);
+CREATE TABLE tribunal_appeal (appeal_id INTEGER PRIMARY KEY, citizen_id INTEGER REFERENCES citizen(citizen_id), body_id INTEGER REFERENCES public_body(body_id), subject TEXT, date DATE, `working days` INTEGER, outcome TEXT, judge TEXT, represented INTEGER, amount REAL);
+INSERT INTO tribunal_appeal VALUES (1,1,1,'Overtime bill','2022-04-04',210,'allowed','Hale',1,14800),(2,3,2,'Parking income','2019-08-12',160,'struck out','Mbeki',0,900),(3,2,3,'Flood models','2023-01-23',185,'dismissed','Hale',0,3200);

@@ -1,0 +1,10 @@
+CREATE TABLE director (director_id INTEGER PRIMARY KEY, name TEXT, age INTEGER, licensed_since INTEGER, phone TEXT);
+CREATE TABLE cemetery (cemetery_id INTEGER PRIMARY KEY, name TEXT, town TEXT, hectares REAL, num_of_graves INTEGER, established INTEGER);
+CREATE TABLE coffin (coffin_id INTEGER PRIMARY KEY, model TEXT, wood TEXT, supplier TEXT, price REAL, biodegradable TEXT);
+CREATE TABLE deceased (deceased_id INTEGER PRIMARY KEY, name TEXT, sex TEXT, age INTEGER, date_of_death DATE, birthplace TEXT, religion TEXT, next_of_kin TEXT);
+CREATE TABLE funeral (funeral_id INTEGER PRIMARY KEY, deceased_id INTEGER REFERENCES deceased(deceased_id), director_id INTEGER REFERENCES director(director_id), cemetery_id INTEGER REFERENCES cemetery(cemetery_id), coffin_id INTEGER REFERENCES coffin(coffin_id), service_date DATE, service_type TEXT, mourners INTEGER, total_cost REAL);
+INSERT INTO director VALUES (1,'Edwin Sayle',63,1988,'555-3010'),(2,'Marta Kolb',41,2010,'555-3022'),(3,'Joel Nkemi',33,2019,'555-3047');
+INSERT INTO cemetery VALUES (1,'Yew Lawn','Ludlow',4.2,6800,1854),(2,'Meadow Rest','Tenbury',9,950,2002),(3,'St Giles','Ludlow',1.1,2100,1790);
+INSERT INTO coffin VALUES (1,'Regent','oak','Hallam Joinery',1450,'N'),(2,'Wicker Nest','willow','Greenway',690,'Y'),(3,'Simple','pine','Hallam Joinery',380,'Y');
+INSERT INTO deceased VALUES (1,'Arthur Penn','M',88,'2023-11-02','Hereford','Anglican','Jill Penn'),(2,'Rosa Lima','F',74,'2024-01-17','Porto','Catholic','Nuno Lima'),(3,'Vera Stott','F',96,'2024-02-08','Ludlow','Quaker','Ian Stott');
+INSERT INTO funeral VALUES (1,1,1,1,1,'2023-11-14','burial',85,5200),(2,2,2,3,3,'2024-01-26','cremation',140,3100),(3,3,2,2,2,'2024-02-20','burial',22,3850);

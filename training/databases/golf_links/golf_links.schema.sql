@@ -1,0 +1,10 @@
+CREATE TABLE Links (LinksId INTEGER PRIMARY KEY, Name TEXT, County TEXT, Architect TEXT, YearOpened INTEGER, NumberOfHoles INTEGER, GreenFee REAL);
+CREATE TABLE Hole (HoleId INTEGER PRIMARY KEY, LinksId INTEGER REFERENCES Links(LinksId), Nickname TEXT, Par INTEGER, Yards INTEGER, Bunkers INTEGER, WaterHazard TEXT);
+CREATE TABLE Golfer (GolferId INTEGER PRIMARY KEY, Name TEXT, Gender TEXT, Handicap REAL, Status TEXT, HomeLinks INTEGER REFERENCES Links(LinksId));
+CREATE TABLE Caddie (CaddieId INTEGER PRIMARY KEY, Name TEXT, Age INTEGER, DayRate REAL);
+CREATE TABLE Scorecard (CardId INTEGER PRIMARY KEY, GolferId INTEGER REFERENCES Golfer(GolferId), LinksId INTEGER REFERENCES Links(LinksId), CaddieId INTEGER REFERENCES Caddie(CaddieId), PlayedOn DATE, Strokes INTEGER, Putts INTEGER, Weather TEXT);
+INSERT INTO Links VALUES (1,'Gorse Point','Fife','Tam Baird',1893,18,140),(2,'Seal Bay','Kerry','Una Doyle',1971,18,95),(3,'Little Dunes','Devon','Tam Baird',1908,9,30);
+INSERT INTO Hole VALUES (1,1,'The Pulpit',3,165,4,'N'),(2,1,'Long Tom',5,560,7,'Y'),(3,2,'Cliff Edge',4,410,2,'Y');
+INSERT INTO Golfer VALUES (1,'Fiona Kerr','F',4.2,'amateur',1),(2,'Raj Nair','M',0,'professional',2),(3,'Colm Ward','M',17.5,'amateur',2);
+INSERT INTO Caddie VALUES (1,'Wee Dougie',62,70),(2,'Sam Tully',19,45),(3,'Erin Boyle',31,60);
+INSERT INTO Scorecard VALUES (1,1,1,1,'2023-05-06',76,31,'windy'),(2,2,1,3,'2023-06-17',68,27,'sunny'),(3,3,2,2,'2023-09-02',94,38,'rain');

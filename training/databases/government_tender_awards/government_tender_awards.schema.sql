@@ -1,0 +1,16 @@
+CREATE TABLE agencies (agencyId INTEGER PRIMARY KEY, name TEXT, acronym TEXT, level TEXT, city TEXT, annualBudget REAL, url TEXT);
+INSERT INTO agencies VALUES (1,'Department of Roads','DOR','national','Velden',920000000,'https://roads.gov.example'),(2,'Lakeshire Water Board','LWB','regional','Port Amis',41000000,'https://lwb.example'),(3,'Town of Brill','TOB','local','Brill',7800000,NULL);
+CREATE TABLE categories (catCode TEXT PRIMARY KEY, label TEXT, kind TEXT);
+INSERT INTO categories VALUES ('C45','Road resurfacing','works'),('C30','Office furniture','goods'),('C72','Software support','services');
+CREATE TABLE procedures (procId INTEGER PRIMARY KEY, name TEXT, minDays INTEGER);
+INSERT INTO procedures VALUES (1,'Open',35),(2,'Restricted',30),(3,'Direct award',0);
+CREATE TABLE buyers (buyerId INTEGER PRIMARY KEY, givenName TEXT, familyName TEXT, grade INTEGER, email TEXT, employer INTEGER REFERENCES agencies(agencyId));
+INSERT INTO buyers VALUES (1,'Ines','Calloway',7,'i.calloway@roads.gov.example',1),(2,'Tomas','Reik',4,'treik@lwb.example',2),(3,'Bea','Lindo',2,'bea@brill.example',3);
+CREATE TABLE tenders (tenderId INTEGER PRIMARY KEY, refNo TEXT, title TEXT, agencyId INTEGER REFERENCES agencies(agencyId), catCode TEXT REFERENCES categories(catCode), procId INTEGER REFERENCES procedures(procId), handledBy INTEGER REFERENCES buyers(buyerId), publishedOn DATE, deadline DATE, estimate REAL, lots INTEGER, isGreen INTEGER, status TEXT, url TEXT);
+INSERT INTO tenders VALUES (1,'2021/S-044','Ring Road Phase 2',1,'C45',1,1,'2021-02-08','2021-03-22',12500000,3,0,'awarded','https://tenders.example/44'),(2,'2022/S-310','Billing System Upkeep',2,'C72',2,2,'2022-09-01','2022-10-03',380000,1,0,'cancelled','https://tenders.example/310'),(3,'2023/S-017','Library Desks',3,'C30',1,3,'2023-01-16','2023-02-24',46000,2,1,'open','https://tenders.example/17');
+CREATE TABLE suppliers (supplierId INTEGER PRIMARY KEY, name TEXT, city TEXT, size TEXT, employees INTEGER, founded INTEGER, womenOwned TEXT, debarred TEXT, taxNo TEXT);
+INSERT INTO suppliers VALUES (1,'Granby Civil','Velden','L',2400,1962,'no','no','TX-88120'),(2,'Pixelforge','Port Amis','S',18,2014,'yes','no','TX-40977'),(3,'Oak & Ply','Brill','M',95,1998,'no','yes','TX-15503');
+CREATE TABLE bids (bidId INTEGER PRIMARY KEY, tenderId INTEGER REFERENCES tenders(tenderId), supplierId INTEGER REFERENCES suppliers(supplierId), submittedOn DATE, amount REAL, points REAL, rank INTEGER, status TEXT);
+INSERT INTO bids VALUES (1,1,1,'2021-03-19',11870000,91.5,1,'valid'),(2,2,2,'2022-10-03',402000,78,2,'withdrawn'),(3,3,3,'2023-02-27',39900,NULL,NULL,'disqualified');
+CREATE TABLE contracts (contractId INTEGER PRIMARY KEY, tenderId INTEGER REFERENCES tenders(tenderId), winner INTEGER REFERENCES suppliers(supplierId), signedOn DATE, months INTEGER, amount REAL, finalCost REAL, amendments INTEGER);
+INSERT INTO contracts VALUES (1,1,1,'2021-05-10',30,11870000,13240000,4),(2,2,2,'2022-12-01',24,402000,402000,0),(3,3,3,'2023-04-03',3,44100,43000,1);

@@ -1,0 +1,14 @@
+CREATE TABLE dim_grower (grower_id INTEGER, farm_name TEXT, county TEXT, hectares REAL, is_member BOOLEAN, joined_at TIMESTAMP);
+INSERT INTO dim_grower VALUES (1,'Larkfield','Norfolk',420,1,'2015-02-10 00:00:00'),(2,'Two Oaks','Suffolk',135,0,'2022-08-01 00:00:00'),(3,'Gull Marsh','Essex',NULL,1,'2019-11-18 00:00:00');
+CREATE TABLE dim_crop (crop_id INTEGER, crop_name TEXT, family TEXT, max_moisture REAL);
+INSERT INTO dim_crop VALUES (1,'Wheat','cereal',15),(2,'Rapeseed','oilseed',9),(3,'Beans','pulse',14);
+CREATE TABLE dim_silo (silo_id INTEGER, silo_name TEXT, town TEXT, capacity_tonnes INTEGER, has_dryer BOOLEAN);
+INSERT INTO dim_silo VALUES (1,'Railhead','Diss',18000,1),(2,'Quayside','Ipswich',30000,1),(3,'Mill Lane','Diss',4000,0);
+CREATE TABLE fct_contracts (contract_id INTEGER, grower_id INTEGER, crop_id INTEGER, tonnes REAL, amount REAL, status TEXT, trader TEXT, created_at TIMESTAMP);
+INSERT INTO fct_contracts VALUES (1,1,1,600,117000,'fulfilled','Ruth Kell','2023-03-06 10:00:00'),(2,2,2,90,35100,'open','Ian Sowter','2024-02-19 14:30:00'),(3,3,3,120,27600,'defaulted','Ruth Kell','2023-05-22 09:10:00');
+CREATE TABLE fct_deliveries (delivery_id INTEGER, grower_id INTEGER, crop_id INTEGER, silo_id INTEGER, tonnes REAL, amount REAL, moisture REAL, status TEXT, created_at TIMESTAMP);
+INSERT INTO fct_deliveries VALUES (1,1,1,1,29.1,5675,14.2,'paid','2023-08-14 11:20:00'),(2,2,2,2,27.4,10686,8.6,'pending','2024-07-29 16:05:00'),(3,1,3,3,18,4140,NULL,'paid','2023-09-08 08:45:00');
+CREATE TABLE fct_rejections (rejection_id INTEGER, grower_id INTEGER, crop_id INTEGER, silo_id INTEGER, tonnes REAL, amount REAL, reason TEXT, status TEXT, created_at TIMESTAMP);
+INSERT INTO fct_rejections VALUES (1,3,1,1,28,5460,'insects','final','2023-08-21 13:00:00'),(2,2,2,2,26.5,10335,'damp','appealed','2024-08-02 10:15:00'),(3,3,3,3,12,2760,'mould','final','2023-09-12 15:40:00');
+CREATE TABLE fct_seed_orders (seed_order_id INTEGER, grower_id INTEGER, crop_id INTEGER, tonnes REAL, amount REAL, status TEXT, is_treated BOOLEAN, created_at TIMESTAMP);
+INSERT INTO fct_seed_orders VALUES (1,1,1,14,7280,'paid',1,'2023-09-04 09:00:00'),(2,3,3,6,3660,'pending',0,'2024-01-30 12:00:00'),(3,2,2,0.2,2400,'cancelled',1,'2023-07-17 15:25:00');

@@ -1,0 +1,16 @@
+CREATE TABLE Area (Area_Id INTEGER PRIMARY KEY, Area_Name TEXT, Director TEXT);
+CREATE TABLE Branch (Branch_Id INTEGER PRIMARY KEY, Branch_Name TEXT, Area_Id INTEGER REFERENCES Area(Area_Id), Format TEXT, Floor_Sqm INTEGER, Tills INTEGER, Parking TEXT, Opened INTEGER, Manager TEXT);
+CREATE TABLE Member (Card_No INTEGER PRIMARY KEY, Given TEXT, Family TEXT, Gender TEXT, Birthday TEXT, Household INTEGER, Level TEXT, Points INTEGER, Home_Branch INTEGER REFERENCES Branch(Branch_Id), Uses_App TEXT);
+CREATE TABLE Reward (Reward_Id INTEGER PRIMARY KEY, Reward_Name TEXT, Partner TEXT, Face_Value REAL);
+CREATE TABLE Basket (Basket_Id INTEGER PRIMARY KEY, Card_No INTEGER REFERENCES Member(Card_No), Branch_Id INTEGER REFERENCES Branch(Branch_Id), Time TEXT, Amount REAL, Points INTEGER, Items INTEGER, Checkout TEXT);
+CREATE TABLE Redemption (Redemption_Id INTEGER PRIMARY KEY, Card_No INTEGER REFERENCES Member(Card_No), Branch_Id INTEGER REFERENCES Branch(Branch_Id), Reward_Id INTEGER REFERENCES Reward(Reward_Id), Time TEXT, Points INTEGER, Status TEXT);
+CREATE TABLE Goods_Return (Return_Id INTEGER PRIMARY KEY, Card_No INTEGER REFERENCES Member(Card_No), Branch_Id INTEGER REFERENCES Branch(Branch_Id), Time TEXT, Amount REAL, Points INTEGER, Items INTEGER, Reason TEXT, Status TEXT);
+CREATE TABLE Complaint (Complaint_Id INTEGER PRIMARY KEY, Card_No INTEGER REFERENCES Member(Card_No), Branch_Id INTEGER REFERENCES Branch(Branch_Id), Time TEXT, Reason TEXT, Points INTEGER, Status TEXT);
+INSERT INTO Area VALUES (1,'Coast','Maeve Tully'),(2,'Uplands','Raj Mehra'),(3,'Metro','Olaf Berg');
+INSERT INTO Branch VALUES (1,'Gull Parade',1,'Express',280,3,'FALSE',2014,'Ian Sloe'),(2,'Tarn Road',2,'Superstore',5200,28,'TRUE',1996,'Bea Conti'),(3,'Union Square',3,'Market',1400,10,'FALSE',2007,'Kofi Mensah');
+INSERT INTO Member VALUES (60011,'Lena','Fairley','F','1985-06-02',4,'Gold',8120,2,'TRUE'),(60458,'Hugo','Baptiste','M','1958-01-19',1,'Blue',340,1,'FALSE'),(61207,'Yasmin','Kerr','F','1999-10-27',2,'Silver',1975,3,'TRUE');
+INSERT INTO Reward VALUES (1,'Cinema Ticket','Starlite',11),(2,'Free Coffee',NULL,2.8),(3,'Spa Day','Willow Springs',75);
+INSERT INTO Basket VALUES (1,60011,2,'2022-12-23 10:14:00',212.4,424,68,'Staffed'),(2,60458,1,'2023-01-07 08:02:00',6.15,6,3,'Self'),(3,61207,3,'2023-03-15 19:47:00',34.9,52,12,'Scan');
+INSERT INTO Redemption VALUES (1,60011,2,3,'2023-02-11 12:00:00',7000,'Used'),(2,61207,3,2,'2023-03-16 08:30:00',250,'Used'),(3,60458,3,1,'2022-08-05 16:20:00',1000,'Lapsed');
+INSERT INTO Goods_Return VALUES (1,60011,2,'2022-12-28 09:40:00',18,36,1,'Unwanted','Refunded'),(2,60458,1,'2023-01-08 11:05:00',2.1,2,1,'Mouldy','Exchanged'),(3,61207,2,'2023-04-01 14:12:00',49,73,2,'Broken','Declined');
+INSERT INTO Complaint VALUES (1,60458,1,'2023-01-08 11:15:00','Queues',100,'Closed'),(2,60011,3,'2022-05-20 17:30:00','Rude staff',500,'Escalated'),(3,61207,2,'2023-04-01 14:30:00','Overcharged',0,'Open');

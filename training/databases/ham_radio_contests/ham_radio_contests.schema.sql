@@ -1,0 +1,74 @@
+CREATE TABLE Lic (LicCd TEXT PRIMARY KEY,
+ LicNm TEXT,
+ MaxW INTEGER
+);
+INSERT INTO Lic VALUES ('N','Novice',25),('G','General',400),('X','Extra',1500);
+CREATE TABLE Op (OpID INTEGER PRIMARY KEY,
+ CallSg TEXT,
+ FName TEXT,
+ LName TEXT,
+ QTH TEXT,
+ Grid TEXT,
+ LicCd TEXT REFERENCES Lic(LicCd),
+ LicYr INTEGER,
+ Rig TEXT,
+ AntHt REAL
+);
+INSERT INTO Op VALUES (1,'K7QZX','Harold','Finch','Spokane','DN17','X',1974,'Kestrel 990',21),(2,'W4JJB','Lucy','Abbott','Macon','EM82','G',2011,'Pico 5',9.5),(3,'N0TRV','Dev','Rao','Fargo','EN16','N',2021,'Pico 5',4);
+CREATE TABLE Bnd (BndID INTEGER PRIMARY KEY,
+ BndNm TEXT,
+ LoMHz REAL,
+ HiMHz REAL
+);
+INSERT INTO Bnd VALUES (1,'40m',7.0,7.3),(2,'20m',14.0,14.35),(3,'2m',144,148);
+CREATE TABLE Ctst (CtstID INTEGER PRIMARY KEY,
+ Ttl TEXT,
+ Spons TEXT,
+ StDt TEXT,
+ Hrs INTEGER,
+ RulesURL TEXT
+);
+INSERT INTO Ctst VALUES (1,'Prairie Sprint','Plains Radio League','2020-02-08',4,'prl.example/sprint'),(2,'Grayline Marathon','DX Circle','2021-11-27',48,'dxc.example/gray'),(3,'Hilltop Party','Plains Radio League','2022-06-11',24,NULL);
+CREATE TABLE QSO (QsoID INTEGER PRIMARY KEY,
+ CtstID INTEGER REFERENCES Ctst(CtstID),
+ Clr INTEGER REFERENCES Op(OpID),
+ Ans INTEGER REFERENCES Op(OpID),
+ BndID INTEGER REFERENCES Bnd(BndID),
+ Md TEXT,
+ Km INTEGER,
+ Pwr INTEGER,
+ Pts INTEGER
+);
+INSERT INTO QSO VALUES (1,1,1,2,2,'CW',3290,1000,3),(2,2,2,3,1,'SSB',1910,100,1),(3,3,3,1,2,'FT8',1560,5,2);
+CREATE TABLE Claimed (CtstID INTEGER REFERENCES Ctst(CtstID),
+ OpID INTEGER REFERENCES Op(OpID),
+ Pts INTEGER,
+ Rnk INTEGER,
+ Dt TEXT,
+ Cat TEXT
+);
+INSERT INTO Claimed VALUES (1,1,18400,1,'2020-02-09','high power'),(2,2,96200,12,'2021-12-02','low power'),(3,3,2100,40,'2022-06-20','portable');
+CREATE TABLE Verified (CtstID INTEGER REFERENCES Ctst(CtstID),
+ OpID INTEGER REFERENCES Op(OpID),
+ Pts INTEGER,
+ Rnk INTEGER,
+ Dt TEXT,
+ Errs INTEGER
+);
+INSERT INTO Verified VALUES (1,1,17150,2,'2020-03-15',9),(2,2,95800,10,'2022-02-01',2),(3,3,2100,37,'2022-07-30',0);
+CREATE TABLE Pnlty (PnID INTEGER PRIMARY KEY,
+ CtstID INTEGER REFERENCES Ctst(CtstID),
+ OpID INTEGER REFERENCES Op(OpID),
+ Pts INTEGER,
+ Dt TEXT,
+ Cat TEXT
+);
+INSERT INTO Pnlty VALUES (1,1,1,500,'2020-03-10','out of band'),(2,2,2,200,'2022-01-18','self spotting'),(3,1,3,50,'2020-03-11','late log');
+CREATE TABLE Awd (AwdID INTEGER PRIMARY KEY,
+ CtstID INTEGER REFERENCES Ctst(CtstID),
+ OpID INTEGER REFERENCES Op(OpID),
+ Cat TEXT,
+ Dt TEXT,
+ Val REAL
+);
+INSERT INTO Awd VALUES (1,1,1,'plaque','2020-05-16',80),(2,2,2,'certificate','2022-04-02',0),(3,3,3,'rookie cup','2022-09-10',150);

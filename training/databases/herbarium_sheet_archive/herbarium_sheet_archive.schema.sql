@@ -1,0 +1,16 @@
+CREATE TABLE colours (id INTEGER PRIMARY KEY, colour TEXT);
+INSERT INTO colours VALUES (1,'blue'),(2,'yellow'),(3,'white');
+CREATE TABLE genera (id INTEGER PRIMARY KEY, name TEXT, family TEXT);
+INSERT INTO genera VALUES (1,'Gentiana','Gentianaceae'),(2,'Ranunculus','Ranunculaceae'),(3,'Sorbus','Rosaceae');
+CREATE TABLE taxa (id INTEGER PRIMARY KEY, name TEXT, vernacular TEXT, genus_ref INTEGER REFERENCES genera(id), rank TEXT, habit TEXT, flower_colour INTEGER REFERENCES colours(id), fruit_colour INTEGER REFERENCES colours(id), max_height_cm INTEGER, described INTEGER, threat TEXT, native INTEGER);
+INSERT INTO taxa VALUES (1,'Gentiana verna','spring gentian',1,'species','herb',1,NULL,8,1753,'VU',1),(2,'Ranunculus acris','meadow buttercup',2,'species','herb',2,NULL,90,1753,'LC',1),(3,'Sorbus glabra','pale rowan',3,'variety','tree',3,2,1200,1911,'EN',0);
+CREATE TABLE botanists (id INTEGER PRIMARY KEY, forename TEXT, surname TEXT, birth_year INTEGER, death_year INTEGER, birthplace TEXT, amateur INTEGER);
+INSERT INTO botanists VALUES (1,'Edith','Marlowe',1862,1940,'Durham',1),(2,'Jonas','Ekberg',1921,2002,'Uppsala',0),(3,'Priya','Nandan',1978,NULL,'Pune',0);
+CREATE TABLE localities (id INTEGER PRIMARY KEY, name TEXT, province TEXT, elevation INTEGER, soil TEXT, protected TEXT);
+INSERT INTO localities VALUES (1,'Widdy Fell','Upper Tees',520,'limestone','yes'),(2,'Carr Meadow','Lowmark',35,'clay','no'),(3,'Raven Gorge','Upper Tees',310,'peat','yes');
+CREATE TABLE sheets (barcode TEXT PRIMARY KEY, taxon INTEGER REFERENCES taxa(id), collected_by INTEGER REFERENCES botanists(id), identified_by INTEGER REFERENCES botanists(id), locality INTEGER REFERENCES localities(id), date TEXT, type TEXT, condition TEXT, stage TEXT, cabinet INTEGER, image_url TEXT, notes TEXT);
+INSERT INTO sheets VALUES ('H00121',1,1,2,1,'1898-05-14','holotype','fragile','flowering',12,'http://herb.example/H00121.jpg','on sugar limestone'),('H04490',2,2,2,2,'1964-06-30',NULL,'good','fruiting',40,NULL,'roadside ditch'),('H10077',3,3,3,3,'2011-09-03','isotype','insect damage','sterile',7,'http://herb.example/H10077.jpg',NULL);
+CREATE TABLE institutes (code TEXT PRIMARY KEY, name TEXT, city TEXT, url TEXT, holdings INTEGER);
+INSERT INTO institutes VALUES ('NBG','Northern Botanic Garden','Aberlin','http://nbg.example',820000),('UVH','Valdor University Herbarium','Valdor','http://uvh.example',150000),('FRI','Forest Research Institute','Aberlin',NULL,43000);
+CREATE TABLE shipments (id INTEGER PRIMARY KEY, barcode TEXT REFERENCES sheets(barcode), sent_to TEXT REFERENCES institutes(code), date TEXT, returned TEXT, purpose TEXT, insured_value REAL);
+INSERT INTO shipments VALUES (1,'H00121','NBG','2015-02-10','2015-11-01','revision',900),(2,'H04490','UVH','2019-07-22',NULL,'DNA sampling',60),(3,'H10077','NBG','2021-03-05','2022-01-18','exhibition',350);

@@ -1,0 +1,14 @@
+CREATE TABLE supporters (id INTEGER PRIMARY KEY, title TEXT, first TEXT, last TEXT, age INTEGER, county TEXT, employer TEXT, email TEXT, opted_out INTEGER, deceased INTEGER, introduced_by INTEGER REFERENCES supporters(id), link_to_tier INTEGER REFERENCES tiers(id));
+CREATE TABLE tiers (id INTEGER PRIMARY KEY, label TEXT, threshold INTEGER);
+CREATE TABLE officers (id INTEGER PRIMARY KEY, name TEXT, position TEXT, phone TEXT);
+CREATE TABLE funds (id INTEGER PRIMARY KEY, name TEXT, restricted TEXT, reserve REAL);
+CREATE TABLE appeals (id INTEGER PRIMARY KEY, title TEXT, medium TEXT, launched DATE, closed DATE, target INTEGER, cost INTEGER, link_to_fund INTEGER REFERENCES funds(id), lead INTEGER REFERENCES officers(id));
+CREATE TABLE gifts (id INTEGER PRIMARY KEY, link_to_supporter INTEGER REFERENCES supporters(id), link_to_appeal INTEGER REFERENCES appeals(id), amount REAL, date DATE, form TEXT, gift_aid TEXT, recurring INTEGER, in_memory_of TEXT, thanked_on DATE);
+CREATE TABLE spending (id INTEGER PRIMARY KEY, link_to_fund INTEGER REFERENCES funds(id), purpose TEXT, payee TEXT, amount REAL, date DATE, authorised_by INTEGER REFERENCES officers(id));
+INSERT INTO tiers VALUES (1,'Bronze',0),(2,'Silver',500),(3,'Patron',5000);
+INSERT INTO supporters VALUES (1,'Mrs','Edith','Carrow',81,'Kent',NULL,NULL,0,0,NULL,3),(2,'Dr','Nikhil','Rao',47,'Surrey','Ashby Pharma','nrao@ashby.example',0,0,1,2),(3,'Mr','Joel','Binns',26,'Kent','Southline Rail','jbinns@gmail.com',1,0,2,1);
+INSERT INTO officers VALUES (1,'Carys Bevan','Director','01622 555010'),(2,'Femi Lawal','Legacy Officer','01622 555014'),(3,'Una Platt','Fundraiser','01622 555019');
+INSERT INTO funds VALUES (1,'General',"N",240000),(2,'Night Nursing','Y',58000),(3,'Garden Room','Y',7400);
+INSERT INTO appeals VALUES (1,'Light a Candle','mail','2020-11-01','2021-01-06',60000,8200,1,3),(2,'Through the Night','radio','2021-05-10','2021-07-31',120000,15000,2,1),(3,'Room to Bloom','social','2022-03-21',NULL,25000,900,3,3);
+INSERT INTO gifts VALUES (1,1,1,6000,'2020-12-02','cheque','Y',0,'Walter Carrow','2020-12-05'),(2,2,2,50,'2021-06-01','card','Y',1,NULL,'2021-06-20'),(3,3,3,10,'2022-04-09','text','N',0,NULL,NULL);
+INSERT INTO spending VALUES (1,2,'Agency nurses','CareBridge Ltd',14200,'2021-09-30',1),(2,3,'Glazing','Weald Windows',5100,'2022-08-12',1),(3,1,'Printing','Inkwell Press',760,'2021-10-04',3);

@@ -1,0 +1,16 @@
+CREATE TABLE policyholder (holder_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, gender TEXT, birth_date DATE, occupation TEXT, city TEXT, state TEXT, phone TEXT, email TEXT, marital_status TEXT);
+CREATE TABLE agency (agency_id INTEGER PRIMARY KEY, name TEXT, city TEXT, url TEXT, founded INTEGER, commission_rate REAL);
+CREATE TABLE plan (plan_id INTEGER PRIMARY KEY, name TEXT, coverage_limit INTEGER, deductible INTEGER);
+CREATE TABLE policy (policy_no TEXT PRIMARY KEY, holder_id INTEGER REFERENCES policyholder(holder_id), agency_id INTEGER REFERENCES agency(agency_id), plan_id INTEGER REFERENCES plan(plan_id), start_date DATE, end_date DATE, premium REAL, status TEXT, has_alarm INTEGER, pay_frequency TEXT);
+CREATE TABLE peril (peril_id INTEGER PRIMARY KEY, name TEXT, is_weather INTEGER);
+CREATE TABLE adjuster (adjuster_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, grade TEXT, hire_date DATE, salary INTEGER);
+CREATE TABLE claim (claim_id INTEGER PRIMARY KEY, policy_no TEXT REFERENCES policy(policy_no), peril_id INTEGER REFERENCES peril(peril_id), handled_by INTEGER REFERENCES adjuster(adjuster_id), reviewed_by INTEGER REFERENCES adjuster(adjuster_id), loss_date DATE, report_date DATE, amount REAL, status TEXT, fraud_flag TEXT, description TEXT);
+CREATE TABLE payout (payout_id INTEGER PRIMARY KEY, claim_id INTEGER REFERENCES claim(claim_id), date DATE, amount REAL, method TEXT);
+INSERT INTO policyholder VALUES (1,'Nora','Pruitt','F','1974-03-09','Nurse','Dayton','OH','937-555-0141','npruitt@mailbox.com','Married'),(2,'Caleb','Ostrow','M','1988-11-21','Electrician','Tulsa','OK','918-555-0177',NULL,'Single'),(3,'Ines','Valdano','F','1951-07-02','Retired','Tampa','FL','813-555-0102','ines51@post.net','Widowed');
+INSERT INTO agency VALUES (1,'Harbor Shield','Tampa','www.harborshield.example',1987,0.12),(2,'Redbud Brokers','Tulsa','www.redbud.example',2004,0.09),(3,'Keel & Marsh','Dayton',NULL,1962,0.15);
+INSERT INTO plan VALUES (1,'Basic Contents',25000,1000),(2,'Family Plus',90000,500),(3,'Premier',250000,250);
+INSERT INTO policy VALUES ('HP-10021',1,3,2,'2019-02-01','2022-01-31',640.5,'Expired',1,'M'),('HP-10388',2,2,1,'2021-06-15','2024-06-14',310,'Active',0,'A'),('HP-10977',3,1,3,'2020-09-01','2023-08-31',1480,'Lapsed',1,'Q');
+INSERT INTO peril VALUES (1,'Hail',1),(2,'Burglary',0),(3,'Burst Pipe',0);
+INSERT INTO adjuster VALUES (1,'Owen','Tasker','Senior','2009-04-13',78000),(2,'Mei','Lorrimer','Junior','2020-01-06',46000),(3,'Dara','Quill','Trainee','2022-08-22',35000);
+INSERT INTO claim VALUES (501,'HP-10021',3,2,1,'2021-01-17','2021-01-19',5400,'Settled','N','Water in the kitchen and basement'),(502,'HP-10388',1,1,NULL,'2022-05-04','2022-05-30',2150,'Open','N','Skylight cracked'),(503,'HP-10977',2,3,1,'2022-12-24','2022-12-26',18900,'Denied','Y','Jewelry and laptop taken');
+INSERT INTO payout VALUES (1,501,'2021-02-10',3000,'Check'),(2,501,'2021-03-02',1900,'Transfer'),(3,502,'2022-06-21',600,'Voucher');

@@ -1,0 +1,14 @@
+CREATE TABLE Terminals (Id INTEGER PRIMARY KEY, Name TEXT, Island TEXT, Berths INTEGER, Depth REAL, CarPark INTEGER, HasCafe TEXT);
+INSERT INTO Terminals VALUES (1,'Kilbrae',NULL,4,9.5,420,'true'),(2,'Skerry Pier','Hamna',1,4.2,30,'false'),(3,'North Voe','Ulsay',2,6.8,110,'true');
+CREATE TABLE Vessels (Id INTEGER PRIMARY KEY, Name TEXT, Type TEXT, Launched INTEGER, Shipyard TEXT, Length REAL, Draught REAL, Knots REAL, Seats INTEGER, CarSpaces INTEGER, HomePort INTEGER REFERENCES Terminals(Id));
+INSERT INTO Vessels VALUES (1,'Lady of Hamna','RoRo',1998,'Ferrier Bros',84.5,3.9,16.5,600,90,1),(2,'Kittiwake','Catamaran',2017,'Nordvik',38,1.6,29,220,0,3),(3,'Selkie','Landing craft',1986,'Ferrier Bros',26.2,1.4,9,60,10,2);
+CREATE TABLE Crossings (Id INTEGER PRIMARY KEY, Name TEXT, FromTerminal INTEGER REFERENCES Terminals(Id), ToTerminal INTEGER REFERENCES Terminals(Id), Miles REAL, Minutes INTEGER, Season TEXT, Subsidy REAL);
+INSERT INTO Crossings VALUES (1,'Hamna Link',1,2,14.5,70,'All year',1250000),(2,'Ulsay Express',1,3,31,65,'Summer',0),(3,'Sound Hopper',2,3,3.2,25,'All year',310000);
+CREATE TABLE Masters (Id INTEGER PRIMARY KEY, FirstName TEXT, LastName TEXT, BirthYear INTEGER, Licence TEXT, LicenceExpiry DATE);
+INSERT INTO Masters VALUES (1,'Morag','Isbister',1968,'Unlimited','2026-04-30'),(2,'Euan','Tait',1985,'Near coastal','2024-09-15'),(3,'Piotr','Sand',1977,'Unlimited','2023-01-31');
+CREATE TABLE Sailings (Id INTEGER PRIMARY KEY, CrossingId INTEGER REFERENCES Crossings(Id), VesselId INTEGER REFERENCES Vessels(Id), MasterId INTEGER REFERENCES Masters(Id), Date TEXT, Departs TEXT, Adults INTEGER, Children INTEGER, Cars INTEGER, Lorries INTEGER, Delay INTEGER, WindForce INTEGER, FuelLitres REAL, Status TEXT);
+INSERT INTO Sailings VALUES (1,1,1,1,'2022/07/16','08:30',412,96,88,4,5,3,910,'Sailed'),(2,2,2,2,'2022/08/02','14:00',180,31,0,0,22,6,640,'Diverted'),(3,3,3,3,'2023/01/12','06:45',0,0,0,0,0,10,0,'Cancelled');
+CREATE TABLE Fares (CrossingId INTEGER REFERENCES Crossings(Id), Type TEXT, Price REAL, IslanderPrice REAL);
+INSERT INTO Fares VALUES (1,'Adult',8.4,4.2),(1,'Car',27,15.5),(2,'Child',6.75,2);
+CREATE TABLE Refits (Id INTEGER PRIMARY KEY, VesselId INTEGER REFERENCES Vessels(Id), Date TEXT, Shipyard TEXT, Reason TEXT, Days INTEGER, Price REAL);
+INSERT INTO Refits VALUES (1,1,'2021/02/01','Nordvik','Annual survey',18,240000),(2,3,'2022/11/14','Clyne Dock','Ramp failure',41,87500),(3,2,'2023/03/06','Nordvik','Engine overhaul',12,156000);

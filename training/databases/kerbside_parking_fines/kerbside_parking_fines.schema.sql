@@ -1,0 +1,18 @@
+CREATE TABLE `Parking Zones` (`Zone Code` TEXT PRIMARY KEY, `Name` TEXT, `Hourly Rate` REAL, `Max Stay` INTEGER, `Residents Only` TEXT);
+INSERT INTO `Parking Zones` VALUES ('A1','Market Quarter',3.5,120,'FALSE'),('R4','Linden Heights',0,720,'TRUE'),('B2','Riverside',2,240,'FALSE');
+CREATE TABLE `Streets` (`Street ID` INTEGER PRIMARY KEY, `Name` TEXT, `Zone` TEXT REFERENCES `Parking Zones`(`Zone Code`), `Bays` INTEGER, `Disabled Bays` INTEGER, `One Way` TEXT);
+INSERT INTO `Streets` VALUES (1,'Cooper Street','A1',42,3,'TRUE'),(2,'Alder Crescent','R4',65,0,'FALSE'),(3,'Wharf Road','B2',110,6,'FALSE');
+CREATE TABLE `Wardens` (`Warden ID` INTEGER PRIMARY KEY, `First Name` TEXT, `Last Name` TEXT, `Rank` TEXT, `Start Date` DATE, `Shift` TEXT, `Reports To` INTEGER REFERENCES `Wardens`(`Warden ID`));
+INSERT INTO `Wardens` VALUES (1,'Gloria','Stamp','Supervisor','2008-02-11','Day',NULL),(2,'Imran','Doyle','Officer','2017-08-01','Evening',1),(3,'Petra','Nilsen','Trainee','2023-04-17','Day',1);
+CREATE TABLE `Offences` (`Code` INTEGER PRIMARY KEY, `Description` TEXT, `Amount` REAL, `Points` INTEGER, `Towable` INTEGER);
+INSERT INTO `Offences` VALUES (5,'Expired meter',40,0,0),(21,'Blocking a hydrant',115,2,1),(33,'Double parking',90,1,1);
+CREATE TABLE `Colours` (`ID` INTEGER PRIMARY KEY, `Colour` TEXT);
+INSERT INTO `Colours` VALUES (1,'Silver'),(2,'Red'),(3,'Black');
+CREATE TABLE `Vehicles` (`Plate` TEXT PRIMARY KEY, `Body Type` TEXT, `Colour ID` INTEGER REFERENCES `Colours`(`ID`), `Keeper` TEXT, `Home Town` TEXT, `Permit Expiry` DATE);
+INSERT INTO `Vehicles` VALUES ('KT41 PLM','Van',1,'Rollo Deliveries','Ashby','2024-03-31'),('BN07 XRA','Hatchback',2,'Helen Marsh','Corley',NULL),('ZD22 OOK','Motorcycle',3,'Yusuf Bell','Ashby',NULL);
+CREATE TABLE `Tickets` (`Ticket No` INTEGER PRIMARY KEY, `Plate` TEXT REFERENCES `Vehicles`(`Plate`), `Street ID` INTEGER REFERENCES `Streets`(`Street ID`), `Issued By` INTEGER REFERENCES `Wardens`(`Warden ID`), `Offence Code` INTEGER REFERENCES `Offences`(`Code`), `Date` DATE, `Time` TEXT, `Photos` INTEGER, `Late Penalty` REAL, `Towed` INTEGER, `Status` TEXT);
+INSERT INTO `Tickets` VALUES (70011,'KT41 PLM',1,2,33,'2022-06-14','18:20',3,0,0,'Paid'),(70012,'BN07 XRA',3,1,21,'2022-12-24','11:05',5,35,1,'Overdue'),(70013,'ZD22 OOK',1,3,5,'2023-05-02','09:48',0,0,0,'Voided');
+CREATE TABLE `Payments` (`Receipt No` INTEGER PRIMARY KEY, `Ticket No` INTEGER REFERENCES `Tickets`(`Ticket No`), `Date` DATE, `Amount` REAL, `Method` TEXT);
+INSERT INTO `Payments` VALUES (1,70011,'2022-06-20',45,'Online'),(2,70011,'2022-07-01',45,'Cash'),(3,70012,'2023-02-09',50,'Cheque');
+CREATE TABLE `Appeals` (`Appeal ID` INTEGER PRIMARY KEY, `Ticket No` INTEGER REFERENCES `Tickets`(`Ticket No`), `Date` DATE, `Grounds` TEXT, `Status` TEXT, `Days To Decide` INTEGER);
+INSERT INTO `Appeals` VALUES (1,70013,'2023-05-04','Broken meter','Upheld',12),(2,70012,'2023-01-06','Unclear signs','Rejected',41),(3,70011,'2022-06-15','Loading','Open',NULL);

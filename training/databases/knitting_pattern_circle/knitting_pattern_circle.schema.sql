@@ -1,0 +1,18 @@
+CREATE TABLE knitter (knitter_id INTEGER PRIMARY KEY, handle TEXT, first_name TEXT, last_name TEXT, city TEXT, years_knitting INTEGER, blog_url TEXT, signup_date TEXT);
+INSERT INTO knitter VALUES (1,'purlgirl','Maud','Ellis','Halifax',22,'purlgirl.blog.example','2010-10-03'),(2,'cablecar','Jon','Sandvik','Duluth',6,NULL,'2018-01-14'),(3,'woolgatherer','Aiko','Mori','Portland',13,'wool.example','2014-06-29');
+CREATE TABLE garment (garment_id INTEGER PRIMARY KEY, garment_name TEXT);
+INSERT INTO garment VALUES (1,'Sweater'),(2,'Socks'),(3,'Shawl');
+CREATE TABLE pattern (pattern_id INTEGER PRIMARY KEY, name TEXT, designer INTEGER REFERENCES knitter(knitter_id), garment_id INTEGER REFERENCES garment(garment_id), price REAL, difficulty INTEGER, yardage INTEGER, needle_mm REAL, technique TEXT, pages INTEGER, date TEXT, url TEXT);
+INSERT INTO pattern VALUES (1,'Harbour Fog',1,1,8.5,4,1450,4.5,'cables',12,'2016-09-01','knit.example/harbour-fog'),(2,'Plain Jane',3,2,0,1,400,2.25,'ribbing',2,'2015-02-11','knit.example/plain-jane'),(3,'Frost Fern',3,3,6,5,880,3.5,'lace',9,'2020-11-20','knit.example/frost-fern');
+CREATE TABLE fiber (fiber_id INTEGER PRIMARY KEY, fiber_name TEXT, origin TEXT);
+INSERT INTO fiber VALUES (1,'Merino','animal'),(2,'Linen','plant'),(3,'Acrylic','synthetic');
+CREATE TABLE yarn (yarn_id INTEGER PRIMARY KEY, name TEXT, mill TEXT, fiber_id INTEGER REFERENCES fiber(fiber_id), weight TEXT, yardage INTEGER, grams INTEGER, price REAL, machine_wash INTEGER, discontinued INTEGER);
+INSERT INTO yarn VALUES (1,'Cloud Nine','Brookside',1,'worsted',210,100,14,1,0),(2,'Flax Line','Dunmore Mills',2,'lace',600,50,19.5,0,0),(3,'Everyday','Brookside',3,'bulky',120,100,3.99,1,1);
+CREATE TABLE purchase (purchase_id INTEGER PRIMARY KEY, knitter_id INTEGER REFERENCES knitter(knitter_id), pattern_id INTEGER REFERENCES pattern(pattern_id), date TEXT, price REAL, coupon TEXT, status TEXT);
+INSERT INTO purchase VALUES (1,2,1,'2019-11-29',6.8,'FALL20','paid'),(2,1,3,'2020-11-21',6,NULL,'paid'),(3,2,3,'2021-02-02',6,NULL,'refunded');
+CREATE TABLE wishlist (knitter_id INTEGER REFERENCES knitter(knitter_id), pattern_id INTEGER REFERENCES pattern(pattern_id), date TEXT, priority INTEGER, note TEXT);
+INSERT INTO wishlist VALUES (1,2,'2019-03-08',2,'for Dad'),(2,3,'2020-12-25',1,'wedding gift'),(3,1,'2021-07-17',5,NULL);
+CREATE TABLE project (project_id INTEGER PRIMARY KEY, knitter_id INTEGER REFERENCES knitter(knitter_id), pattern_id INTEGER REFERENCES pattern(pattern_id), yarn_id INTEGER REFERENCES yarn(yarn_id), color TEXT, skeins INTEGER, started TEXT, completed TEXT, status TEXT, rating INTEGER, note TEXT);
+INSERT INTO project VALUES (1,2,1,1,'navy',7,'2019-12-01','2020-03-14','finished',5,'sleeves run long'),(2,1,3,2,'ivory',2,'2020-12-05',NULL,'in progress',NULL,NULL),(3,3,2,3,'red',3,'2018-04-04',NULL,'frogged',2,'too stiff');
+CREATE TABLE test_knit (knitter_id INTEGER REFERENCES knitter(knitter_id), pattern_id INTEGER REFERENCES pattern(pattern_id), date TEXT, size TEXT, errors_found INTEGER, status TEXT, rating INTEGER);
+INSERT INTO test_knit VALUES (3,1,'2016-07-10','M',3,'on time',4),(1,3,'2020-10-01','one size',0,'late',5),(2,3,'2020-10-03','one size',1,'dropped out',NULL);

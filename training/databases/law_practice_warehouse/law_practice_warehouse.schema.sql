@@ -1,0 +1,14 @@
+CREATE TABLE Attorney (AttorneyId INTEGER, FullName TEXT, Level TEXT, Office TEXT, StandardRate REAL, AdmittedYear INTEGER, SupervisorId INTEGER, IsActive BOOLEAN);
+INSERT INTO Attorney VALUES (1,'Helen Marsh','partner','Boston',720,1999,NULL,1),(2,'Dev Raman','associate','Boston',390,2018,1,1),(3,'Colm Tierney','counsel','Hartford',510,2008,1,0);
+CREATE TABLE Client (ClientId INTEGER, ClientName TEXT, Industry TEXT, BillingEmail TEXT, IsProBono BOOLEAN, CreatedAt TIMESTAMP);
+INSERT INTO Client VALUES (1,'Norcross Mills','textiles','ap@norcross.example',0,'2019-03-04 10:00:00'),(2,'Harbor Shelter Trust','charity',NULL,1,'2022-10-18 15:30:00'),(3,'Vantle Energy','energy','pay@vantle.example',0,'2023-05-09 09:20:00');
+CREATE TABLE PracticeArea (PracticeAreaId INTEGER, AreaName TEXT, Department TEXT);
+INSERT INTO PracticeArea VALUES (1,'Employment','Disputes'),(2,'Mergers','Corporate'),(3,'Patents','Technology');
+CREATE TABLE Matter (MatterId INTEGER, Title TEXT, ClientId INTEGER, PracticeAreaId INTEGER, LeadAttorneyId INTEGER, FeeType TEXT, Budget REAL, Status TEXT, OpenedAt TIMESTAMP, ClosedAt TIMESTAMP);
+INSERT INTO Matter VALUES (1,'Loom Patent Appeal',1,3,1,'hourly',90000,'open','2023-06-12 09:00:00',NULL),(2,'Staff Handbook Review',2,1,2,'fixed',NULL,'closed','2023-01-10 11:00:00','2023-03-02 17:00:00'),(3,'Project Kestrel',3,2,1,'contingency',240000,'stayed','2024-02-01 08:30:00',NULL);
+CREATE TABLE TimeEntry (TimeEntryId INTEGER, MatterId INTEGER, AttorneyId INTEGER, WorkDate DATE, Activity TEXT, Hours REAL, Amount REAL, IsBillable BOOLEAN, Narrative TEXT);
+INSERT INTO TimeEntry VALUES (1,1,2,'2024-03-05','research',3.5,1365,1,'Prior art search'),(2,2,2,'2023-02-01','drafting',2,0,0,NULL),(3,3,1,'2024-02-14','meeting',1.2,864,1,'Board call');
+CREATE TABLE Disbursement (DisbursementId INTEGER, MatterId INTEGER, Category TEXT, Payee TEXT, Amount REAL, IncurredOn DATE, IsRecovered BOOLEAN);
+INSERT INTO Disbursement VALUES (1,1,'expert','Quarry Analytics',7400,'2024-01-19',0),(2,3,'travel','Metro Cars',186,'2024-02-14',1),(3,1,'filing','Court Clerk',505,'2023-07-03',1);
+CREATE TABLE Bill (BillId INTEGER, MatterId INTEGER, IssuedAt TIMESTAMP, Amount REAL, WriteOff REAL, Status TEXT, PaidAt TIMESTAMP);
+INSERT INTO Bill VALUES (1,1,'2024-04-01 09:00:00',18400,600,'paid','2024-05-06 12:00:00'),(2,3,'2024-03-01 09:00:00',42000,0,'outstanding',NULL),(3,1,'2023-10-02 09:00:00',9100,9100,'void',NULL);

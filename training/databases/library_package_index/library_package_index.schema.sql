@@ -1,0 +1,14 @@
+CREATE TABLE licenses (id INTEGER PRIMARY KEY, name TEXT, isCopyleft TEXT, url TEXT);
+INSERT INTO licenses VALUES (1,'MIT','false','https://lic.example/mit'),(2,'GPL-3.0','true','https://lic.example/gpl3'),(3,'Apache-2.0','false','https://lic.example/ap2');
+CREATE TABLE maintainers (id INTEGER PRIMARY KEY, handle TEXT, realName TEXT, company TEXT, url TEXT, joinedOn TEXT, twoFactor INTEGER, followers INTEGER);
+INSERT INTO maintainers VALUES (1,'kbright','Kira Bright','Lumen Labs','https://kira.example','2013-05-09',1,2210),(2,'oz_dev','Ozan Demir',NULL,NULL,'2019-12-01',0,48),(3,'mpaz','Marta Paz','Tidewater','https://paz.example','2016-02-17',1,730);
+CREATE TABLE packages (id INTEGER PRIMARY KEY, name TEXT, summary TEXT, topic TEXT, url TEXT, stars INTEGER, openIssues INTEGER, status TEXT, createdOn TEXT, owner INTEGER REFERENCES maintainers(id), licenseId INTEGER REFERENCES licenses(id));
+INSERT INTO packages VALUES (1,'quickyaml','A fast YAML parser','parsing','https://quickyaml.example',5400,31,'active','2015-08-20',1,1),(2,'tinycron','Job scheduler','scheduling',NULL,120,4,'deprecated','2020-01-11',2,2),(3,'plotkit','Charts for the terminal','graphics','https://plotkit.example',1875,66,'archived','2017-03-30',3,3);
+CREATE TABLE releases (id INTEGER PRIMARY KEY, packageId INTEGER REFERENCES packages(id), version TEXT, publishedAt TEXT, publisher INTEGER REFERENCES maintainers(id), sizeBytes INTEGER, fileCount INTEGER, channel TEXT, yanked INTEGER, coverage REAL);
+INSERT INTO releases VALUES (1,1,'2.4.1','2022-06-14 09:12:00',1,482113,57,'stable',0,91.5),(2,2,'0.3.0','2020-04-02 22:40:13',2,20480,9,'beta',1,40),(3,3,'1.0.0','2018-10-25 13:05:44',1,1310720,140,'stable',0,77.2);
+CREATE TABLE dependencies (dependent INTEGER REFERENCES packages(id), required INTEGER REFERENCES packages(id), kind TEXT, isOptional INTEGER);
+INSERT INTO dependencies VALUES (2,1,'runtime',0),(3,1,'dev',1),(3,2,'build',0);
+CREATE TABLE downloads (releaseId INTEGER REFERENCES releases(id), month TEXT, platform TEXT, total INTEGER);
+INSERT INTO downloads VALUES (1,'202207','linux',910400),(1,'202207','windows',120330),(3,'201901','macos',8800);
+CREATE TABLE advisories (code TEXT PRIMARY KEY, packageId INTEGER REFERENCES packages(id), summary TEXT, score REAL, status TEXT, disclosedOn TEXT, fixedOn TEXT, reporter INTEGER REFERENCES maintainers(id), bounty INTEGER);
+INSERT INTO advisories VALUES ('ADV-2021-044',1,'Unbounded recursion',7.5,'fixed','2021-09-03','2021-09-10',3,500),('ADV-2022-310',2,'Unsafe temp file',4.3,'open','2022-11-21',NULL,1,0),('ADV-2019-007',3,'Overflow in legend',9.1,'disputed','2019-02-05',NULL,2,1500);

@@ -1,0 +1,16 @@
+CREATE TABLE genre (id INTEGER PRIMARY KEY, name TEXT);
+INSERT INTO genre VALUES (1,'Cooking'),(2,'Speedrunning'),(3,'Painting');
+CREATE TABLE channel (id INTEGER PRIMARY KEY, name TEXT, url TEXT, genre_id INTEGER REFERENCES genre(id), created TEXT, partnered INTEGER, mature INTEGER, rank INTEGER);
+INSERT INTO channel VALUES (1,'WokThisWay','https://live.example/wok',1,'2018-05-14',1,0,212),(2,'FramePerfect','https://live.example/fp',2,'2015-11-30',1,1,37),(3,'InkAndTea','https://live.example/ink',3,'2021-02-08',0,0,4890);
+CREATE TABLE viewer (id INTEGER PRIMARY KEY, name TEXT, email TEXT, age INTEGER, gender TEXT, city TEXT, created TEXT, verified TEXT);
+INSERT INTO viewer VALUES (1,'mossy42','mossy@post.example',27,'F','Leeds','2019-03-03','true'),(2,'big_dan','dan@mail.example',41,'M','Austin','2016-08-21','true'),(3,'pixelpip','pip@post.example',17,'M','Perth','2022-12-25','false');
+CREATE TABLE watch (id INTEGER PRIMARY KEY, viewer_id INTEGER REFERENCES viewer(id), channel_id INTEGER REFERENCES channel(id), date TEXT, duration INTEGER, device TEXT, messages INTEGER);
+INSERT INTO watch VALUES (1,1,1,'2023-03-05',95,'phone',12),(2,2,2,'2023-03-06',240,'desktop',0),(3,3,2,'2023-07-11',18,'console',64);
+CREATE TABLE tip (id INTEGER PRIMARY KEY, viewer_id INTEGER REFERENCES viewer(id), channel_id INTEGER REFERENCES channel(id), date TEXT, amount REAL, note TEXT, status TEXT);
+INSERT INTO tip VALUES (1,1,1,'2023-03-05',5,'Great dumplings','cleared'),(2,2,2,'2022-10-31',150,NULL,'reversed'),(3,2,3,'2023-01-14',20,'For new brushes','cleared');
+CREATE TABLE subscription (id INTEGER PRIMARY KEY, viewer_id INTEGER REFERENCES viewer(id), channel_id INTEGER REFERENCES channel(id), date TEXT, amount REAL, duration INTEGER, tier INTEGER, status TEXT, gifted_by INTEGER REFERENCES viewer(id));
+INSERT INTO subscription VALUES (1,1,3,'2022-06-01',59.88,12,1,'active',NULL),(2,3,2,'2023-01-02',4.99,1,1,'lapsed',2),(3,2,2,'2021-09-17',149.94,6,3,'cancelled',NULL);
+CREATE TABLE ban (id INTEGER PRIMARY KEY, viewer_id INTEGER REFERENCES viewer(id), channel_id INTEGER REFERENCES channel(id), date TEXT, duration INTEGER, reason TEXT, status TEXT);
+INSERT INTO ban VALUES (1,3,2,'2023-07-11',7,'spam','active'),(2,2,1,'2020-04-19',1,'spoilers','lifted'),(3,3,1,'2023-02-02',30,'insults','expired');
+CREATE TABLE report (id INTEGER PRIMARY KEY, viewer_id INTEGER REFERENCES viewer(id), channel_id INTEGER REFERENCES channel(id), date TEXT, reason TEXT, status TEXT);
+INSERT INTO report VALUES (1,3,2,'2023-07-12','cheating','dismissed'),(2,1,2,'2022-05-09','copyright','upheld'),(3,2,3,'2023-04-23','spam','open');

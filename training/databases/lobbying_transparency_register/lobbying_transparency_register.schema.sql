@@ -1,0 +1,18 @@
+CREATE TABLE ministry (id INTEGER PRIMARY KEY, name TEXT, staff INTEGER, url TEXT);
+INSERT INTO ministry VALUES (1,'Energy',2100,'https://energy.gov.example'),(2,'Health',5400,'https://health.gov.example'),(3,'Treasury',1750,'https://treasury.gov.example');
+CREATE TABLE official (id INTEGER PRIMARY KEY, forename TEXT, surname TEXT, gender TEXT, post TEXT, ministry_id INTEGER REFERENCES ministry(id), took_office DATE, left_office DATE, salary INTEGER);
+INSERT INTO official VALUES (1,'Harriet','Voss','F','Minister',1,'2019-07-24',NULL,141000),(2,'Dominic','Achebe','M','Adviser',2,'2017-01-09','2022-09-06',78000),(3,'Lars','Whitby','M','Director',3,'2012-04-02',NULL,119500);
+CREATE TABLE industry (id INTEGER PRIMARY KEY, name TEXT);
+INSERT INTO industry VALUES (1,'Mining'),(2,'Pharmaceuticals'),(3,'Gambling');
+CREATE TABLE organisation (id INTEGER PRIMARY KEY, name TEXT, type TEXT, industry_id INTEGER REFERENCES industry(id), city TEXT, registered DATE, lobbyists INTEGER, budget REAL, url TEXT);
+INSERT INTO organisation VALUES (1,'Redrock Minerals','corporation',1,'Calder','2015-03-02',12,1900000,'https://redrock.example'),(2,'Patients First','charity',2,'Wexmoor','2018-10-15',3,120000,'https://pf.example'),(3,'Betting Council','trade body',3,'Calder','2011-06-30',8,760000,NULL);
+CREATE TABLE meeting (id INTEGER PRIMARY KEY, official_id INTEGER REFERENCES official(id), organisation_id INTEGER REFERENCES organisation(id), date DATE, topic TEXT, place TEXT, duration INTEGER, status TEXT);
+INSERT INTO meeting VALUES (1,1,1,'2021-02-18','Export permits','Ministry office',45,'declared'),(2,2,2,'2020-05-07','Drug pricing','Online',30,'late'),(3,3,3,'2022-11-01','Tax reform','The Ivy Room',120,'undeclared');
+CREATE TABLE gift (id INTEGER PRIMARY KEY, official_id INTEGER REFERENCES official(id), organisation_id INTEGER REFERENCES organisation(id), date DATE, item TEXT, amount REAL, status TEXT);
+INSERT INTO gift VALUES (1,1,1,'2021-12-20','Hamper',180,'kept'),(2,3,3,'2022-06-15','Opera tickets',640,'returned'),(3,2,2,'2020-12-11','Book',25,'donated');
+CREATE TABLE trip (id INTEGER PRIMARY KEY, official_id INTEGER REFERENCES official(id), organisation_id INTEGER REFERENCES organisation(id), date DATE, place TEXT, duration INTEGER, amount REAL, with_spouse INTEGER, status TEXT);
+INSERT INTO trip VALUES (1,1,1,'2022-03-06','Perth',6,11400,1,'declared'),(2,2,2,'2019-09-23','Geneva',2,1350,0,'declared'),(3,3,3,'2021-10-10','Macau',4,7800,0,'undeclared');
+CREATE TABLE speech (id INTEGER PRIMARY KEY, official_id INTEGER REFERENCES official(id), organisation_id INTEGER REFERENCES organisation(id), date DATE, topic TEXT, place TEXT, duration INTEGER, audience INTEGER, amount REAL);
+INSERT INTO speech VALUES (1,1,1,'2022-05-12','Clean growth','Calder',25,400,0),(2,2,2,'2022-11-29','Drug pricing','Wexmoor',40,90,3500),(3,3,3,'2020-01-30','Tax reform','Calder',20,250,1200);
+CREATE TABLE letter (id INTEGER PRIMARY KEY, official_id INTEGER REFERENCES official(id), organisation_id INTEGER REFERENCES organisation(id), date DATE, topic TEXT, pages INTEGER, status TEXT);
+INSERT INTO letter VALUES (1,1,1,'2021-01-11','Export permits',4,'answered'),(2,2,3,'2021-08-19','Advertising rules',9,'unanswered'),(3,3,2,'2022-02-02','Tax reform',2,'answered');

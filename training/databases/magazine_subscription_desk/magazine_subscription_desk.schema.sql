@@ -1,0 +1,14 @@
+CREATE TABLE Publishers (`Publisher ID` INTEGER PRIMARY KEY, Name TEXT, City TEXT, Website TEXT);
+CREATE TABLE Magazines (`Magazine ID` INTEGER PRIMARY KEY, Name TEXT, `Publisher ID` INTEGER REFERENCES Publishers(`Publisher ID`), Topic TEXT, `Issues Per Year` INTEGER, `Cover Price` REAL, `First Published` INTEGER, Editor TEXT);
+CREATE TABLE Readers (`Reader ID` INTEGER PRIMARY KEY, `First Name` TEXT, `Last Name` TEXT, Sex TEXT, `Birth Year` INTEGER, City TEXT, `Zip Code` TEXT, `Income Band` TEXT, `E-mail` TEXT);
+CREATE TABLE Offers (`Offer Code` TEXT PRIMARY KEY, Headline TEXT, `Discount (%)` INTEGER, `Free Gift` TEXT, Expires TEXT);
+CREATE TABLE Subscriptions (`Sub No` INTEGER PRIMARY KEY, `Magazine ID` INTEGER REFERENCES Magazines(`Magazine ID`), Payer INTEGER REFERENCES Readers(`Reader ID`), Recipient INTEGER REFERENCES Readers(`Reader ID`), `Offer Code` TEXT REFERENCES Offers(`Offer Code`), `Start Date` TEXT, `Term Months` INTEGER, `Price Paid` REAL, Format TEXT, `Auto-Renew` TEXT, Source TEXT, Status TEXT);
+CREATE TABLE Cancellations (`Sub No` INTEGER REFERENCES Subscriptions(`Sub No`), Date TEXT, Reason TEXT, Refund REAL);
+CREATE TABLE `Service Calls` (`Call ID` INTEGER PRIMARY KEY, `Sub No` INTEGER REFERENCES Subscriptions(`Sub No`), Date TEXT, Topic TEXT, Minutes INTEGER, Agent TEXT, Satisfaction INTEGER);
+INSERT INTO Publishers VALUES (1,'Larkspur Media','Boston','larkspur.example'),(2,'Tinderbox Press','Denver','tinderbox.example'),(3,'Old Mill Periodicals','Albany',NULL);
+INSERT INTO Magazines VALUES (1,'Backyard Grower',1,'Gardening',12,5.99,1978,'Helen Voss'),(2,'Trail & Summit',2,'Outdoors',6,8.5,2004,'Marcus Ide'),(3,'The Plain Ledger',3,'Business',52,3.25,1931,'Ruth Amsel');
+INSERT INTO Readers VALUES (1,'Gloria','Tench','Female',1949,'Albany','12203','Middle','gtench@mail.example'),(2,'Wes','Tench','Male',1982,'Denver','80210','High',NULL),(3,'Amara','Osei','Female',1996,'Boston','02118','Low','amara@osei.example');
+INSERT INTO Offers VALUES ('SPR20','Spring into savings',20,'Tote bag','2021-05-31'),('HALF','Half price year',50,NULL,'2022-01-15'),('XMAS','Give a year of reading',30,'Calendar','2021-12-24');
+INSERT INTO Subscriptions VALUES (801,1,2,1,'XMAS','2021-12-10',12,42,'Print','No','Insert card','Expired'),(802,2,2,2,NULL,'2022-04-01',24,79,'Bundle','Yes','Web','Live'),(803,3,3,3,'HALF','2022-01-03',6,29.5,'Digital','Yes','Telesales','Cancelled');
+INSERT INTO Cancellations VALUES (803,'2022-03-18','Too expensive',14.75),(640,'2021-07-02','Moved away',0),(655,'2021-09-27','No time to read',8);
+INSERT INTO `Service Calls` VALUES (1,801,'2022-02-14','Missing issue',7,'Priya',4),(2,803,'2022-03-17','Billing',22,'Don',1),(3,802,'2022-08-09','Address change',3,'Priya',5);

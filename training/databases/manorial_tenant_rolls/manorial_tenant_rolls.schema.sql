@@ -1,0 +1,16 @@
+CREATE TABLE Lord (lordId INTEGER PRIMARY KEY, name TEXT, rank TEXT, seat TEXT);
+INSERT INTO Lord VALUES (1,'Roger de Vaux','baron','Castle Rising'),(2,'Abbot Simon','abbot','Thorney'),(3,'Isabel Mortain','countess','Clare');
+CREATE TABLE Manor (manorId INTEGER PRIMARY KEY, name TEXT, shire TEXT, acres INTEGER, mills INTEGER, ploughs INTEGER, hasMarket INTEGER, heldBy INTEGER REFERENCES Lord(lordId));
+INSERT INTO Manor VALUES (1,'Ashby','Norfolk',1240,2,9,1,1),(2,'Fenstow','Huntingdon',860,1,5,0,2),(3,'Long Melton','Suffolk',2100,0,14,1,3);
+CREATE TABLE Peasant (peasantId INTEGER PRIMARY KEY, firstName TEXT, byname TEXT, sex TEXT, status TEXT, trade TEXT, born INTEGER, died INTEGER, father INTEGER REFERENCES Peasant(peasantId));
+INSERT INTO Peasant VALUES (1,'Hugh','Attewell','M','villein','ploughman',1290,1349,NULL),(2,'Agnes','Attewell','F','villein','brewer',1315,1371,1),(3,'Walter','Cole','M','free','smith',1302,1349,NULL);
+CREATE TABLE Rent (rentId INTEGER PRIMARY KEY, peasantId INTEGER REFERENCES Peasant(peasantId), manorId INTEGER REFERENCES Manor(manorId), year INTEGER, term TEXT, amount INTEGER, hens INTEGER, status TEXT);
+INSERT INTO Rent VALUES (1,1,1,1330,'Michaelmas',36,2,'paid'),(2,3,2,1341,'Easter',60,0,'arrears'),(3,2,1,1350,'Michaelmas',18,1,'waived');
+CREATE TABLE Fine (fineId INTEGER PRIMARY KEY, peasantId INTEGER REFERENCES Peasant(peasantId), manorId INTEGER REFERENCES Manor(manorId), year INTEGER, offence TEXT, amount INTEGER, status TEXT, pledge INTEGER REFERENCES Peasant(peasantId));
+INSERT INTO Fine VALUES (1,2,1,1338,'weak ale',3,'paid',1),(2,3,2,1340,'poaching',24,'arrears',NULL),(3,1,3,1327,'trespass',6,'waived',3);
+CREATE TABLE Labour (labourId INTEGER PRIMARY KEY, peasantId INTEGER REFERENCES Peasant(peasantId), manorId INTEGER REFERENCES Manor(manorId), year INTEGER, task TEXT, days INTEGER, amount INTEGER);
+INSERT INTO Labour VALUES (1,1,1,1330,'reaping',14,0),(2,3,3,1345,'carting',6,12),(3,2,2,1351,'weeding',20,30);
+CREATE TABLE LandGrant (grantId INTEGER PRIMARY KEY, peasantId INTEGER REFERENCES Peasant(peasantId), manorId INTEGER REFERENCES Manor(manorId), year INTEGER, acres REAL, kind TEXT, amount INTEGER, tenure TEXT);
+INSERT INTO LandGrant VALUES (1,1,1,1318,15,'arable',160,'for life'),(2,2,1,1349,15,'arable',40,'inherited'),(3,3,2,1333,2.5,'meadow',80,'lease');
+CREATE TABLE Office (officeId INTEGER PRIMARY KEY, peasantId INTEGER REFERENCES Peasant(peasantId), manorId INTEGER REFERENCES Manor(manorId), year INTEGER, title TEXT, amount INTEGER);
+INSERT INTO Office VALUES (1,1,1,1335,'reeve',60),(2,3,2,1339,'hayward',24),(3,2,1,1355,'ale-taster',0);

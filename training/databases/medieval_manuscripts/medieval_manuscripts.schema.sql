@@ -1,0 +1,10 @@
+CREATE TABLE monastery (monastery_id INTEGER PRIMARY KEY, name TEXT, religious_order TEXT, diocese TEXT, founding_year INTEGER, number_of_monks INTEGER);
+CREATE TABLE scribe (scribe_id INTEGER PRIMARY KEY, name TEXT, house INTEGER REFERENCES monastery(monastery_id), death_year INTEGER, taught_by INTEGER REFERENCES scribe(scribe_id));
+CREATE TABLE archive (archive_id INTEGER PRIMARY KEY, name TEXT, city TEXT, open_to_public TEXT);
+CREATE TABLE manuscript (manuscript_id INTEGER PRIMARY KEY, title TEXT, genre TEXT, script TEXT, century INTEGER, leaves INTEGER, insured_value REAL, copied_by INTEGER REFERENCES scribe(scribe_id), held_at INTEGER REFERENCES archive(archive_id));
+CREATE TABLE illumination (illumination_id INTEGER PRIMARY KEY, manuscript_id INTEGER REFERENCES manuscript(manuscript_id), folio INTEGER, subject TEXT, main_pigment TEXT, gilded TEXT);
+INSERT INTO monastery VALUES (1,'Saint Odile','Benedictine','Metz',910,64),(2,'Clearwater Abbey','Cistercian','Lincoln',1132,40),(3,'Val Sainte','Carthusian','Lyon',1190,13);
+INSERT INTO scribe VALUES (1,'Aldwin',1,1104,NULL),(2,'Berengar',2,1161,1),(3,'Cuthred',2,1210,2);
+INSERT INTO archive VALUES (1,'Chapter Library','Durham','Yes'),(2,'Ducal Collection','Ghent','No'),(3,'Old Town Archive','Trier','Yes');
+INSERT INTO manuscript VALUES (1,'Raven Psalter','psalter','Caroline',11,212,900000,1,1),(2,'Book of Beasts','bestiary','Gothic',12,96,1400000,2,2),(3,'Annals of the Fens','chronicle','Gothic',13,154,350000,3,1);
+INSERT INTO illumination VALUES (1,1,4,'harp player','ultramarine','Yes'),(2,2,17,'dragon','vermilion','Yes'),(3,2,33,'unicorn','verdigris','No');

@@ -1,0 +1,16 @@
+CREATE TABLE dim_player (playerId INTEGER, nickname TEXT, playerLevel INTEGER, os TEXT, installSource TEXT, guildId INTEGER, isTester BOOLEAN, installedAt TIMESTAMP);
+INSERT INTO dim_player VALUES (1,'MossKnight',47,'ios','organic',1,0,'2023-05-14 20:02:00'),(2,'pixelpia',12,'android','influencer',NULL,0,'2024-02-03 11:30:00'),(3,'qa_bram',80,'android','organic',2,1,'2022-11-01 09:00:00');
+CREATE TABLE dim_item (itemId INTEGER, itemName TEXT, slot TEXT, rarity TEXT, power INTEGER, isLimited BOOLEAN, releasedOn DATE);
+INSERT INTO dim_item VALUES (1,'Ember Axe','weapon','epic',340,0,'2023-01-10'),(2,'Frost Cloak','armor','legendary',510,1,'2023-12-15'),(3,'Minor Tonic','potion','common',NULL,0,'2022-11-01');
+CREATE TABLE dim_guild (guildId INTEGER, guildName TEXT, server TEXT, isInviteOnly BOOLEAN);
+INSERT INTO dim_guild VALUES (1,'Iron Owls','Aurora',1),(2,'Dawn Patrol','Basalt',0),(3,'Mudlarks','Aurora',0);
+CREATE TABLE fct_purchase (purchaseId INTEGER, playerId INTEGER, itemId INTEGER, quantity INTEGER, amount REAL, status TEXT, isOnSale BOOLEAN, occurredAt TIMESTAMP);
+INSERT INTO fct_purchase VALUES (1,1,2,1,19.99,'completed',0,'2023-12-16 18:00:00'),(2,2,3,10,1.99,'refunded',1,'2024-02-05 12:12:00'),(3,1,1,1,7.99,'completed',1,'2024-03-09 21:40:00');
+CREATE TABLE fct_craft (craftId INTEGER, playerId INTEGER, itemId INTEGER, quantity INTEGER, gold INTEGER, status TEXT, seconds INTEGER, occurredAt TIMESTAMP);
+INSERT INTO fct_craft VALUES (1,1,1,1,4200,'completed',3600,'2024-01-20 10:00:00'),(2,2,3,5,150,'completed',90,'2024-02-06 08:15:00'),(3,3,2,1,18000,'failed',14400,'2023-12-14 15:00:00');
+CREATE TABLE fct_loot_drop (dropId INTEGER, playerId INTEGER, itemId INTEGER, quantity INTEGER, dungeon TEXT, isBoss BOOLEAN, occurredAt TIMESTAMP);
+INSERT INTO fct_loot_drop VALUES (1,1,3,3,'Sunken Vault',0,'2024-03-01 19:20:00'),(2,3,2,1,'Glass Spire',1,'2023-12-20 14:00:00'),(3,2,1,1,'Sunken Vault',1,'2024-04-11 22:05:00');
+CREATE TABLE fct_salvage (salvageId INTEGER, playerId INTEGER, itemId INTEGER, quantity INTEGER, gold INTEGER, occurredAt TIMESTAMP);
+INSERT INTO fct_salvage VALUES (1,1,1,1,900,'2024-03-10 09:00:00'),(2,2,3,8,40,'2024-02-20 17:45:00'),(3,3,2,1,5000,'2023-12-21 10:10:00');
+CREATE TABLE fct_session (sessionId INTEGER, playerId INTEGER, appVersion TEXT, seconds INTEGER, adsWatched INTEGER, didCrash BOOLEAN, occurredAt TIMESTAMP);
+INSERT INTO fct_session VALUES (1,1,'v3.2',1840,0,0,'2024-03-01 19:00:00'),(2,2,'v3.1',260,3,1,'2024-02-05 12:05:00'),(3,3,'v2.9',5400,0,0,'2023-12-20 13:10:00');

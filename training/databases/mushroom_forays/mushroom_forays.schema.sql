@@ -1,0 +1,10 @@
+CREATE TABLE Fungus (fungus_id INTEGER PRIMARY KEY, fungus_name TEXT, edibility TEXT, cap_colour TEXT, cap_diameter REAL, peak_month TEXT, price_per_kg REAL);
+CREATE TABLE Lookalike (fungus_id INTEGER REFERENCES Fungus(fungus_id), mistaken_for INTEGER REFERENCES Fungus(fungus_id), telltale_sign TEXT);
+CREATE TABLE Forest (forest_id INTEGER PRIMARY KEY, forest_name TEXT, main_tree TEXT, hectares INTEGER, owner TEXT, annual_rainfall INTEGER);
+CREATE TABLE Forager (forager_id INTEGER PRIMARY KEY, forager_name TEXT, village TEXT, skill_level TEXT, year_started INTEGER);
+CREATE TABLE Harvest (harvest_id INTEGER PRIMARY KEY, forager_id INTEGER REFERENCES Forager(forager_id), fungus_id INTEGER REFERENCES Fungus(fungus_id), forest_id INTEGER REFERENCES Forest(forest_id), harvest_date DATE, kilograms REAL);
+INSERT INTO Fungus VALUES (1,'Chanterelle','edible','yellow',7,'August',38),(2,'Jack Lantern','poisonous','orange',12,'September',0),(3,'Penny Bun','edible','brown',20,'October',45);
+INSERT INTO Lookalike VALUES (2,1,'true gills'),(1,2,'apricot smell'),(3,1,'pores under cap');
+INSERT INTO Forest VALUES (1,'Blackthorn Wood','oak',340,'state',820),(2,'Elk Ridge','pine',1900,'private',1100),(3,'Misty Hollow','beech',75,'parish',960);
+INSERT INTO Forager VALUES (1,'Marta Zielak','Lipno','expert',1994),(2,'Joe Tanner','Elmsted','novice',2021),(3,'Ilse Baum','Lipno','intermediate',2012);
+INSERT INTO Harvest VALUES (1,1,1,2,'2023-08-19',3.2),(2,2,3,1,'2023-10-07',0.8),(3,3,3,3,'2022-10-15',2.1);

@@ -1,0 +1,12 @@
+CREATE TABLE Branch (Branch_ID INTEGER PRIMARY KEY, Branch_Name TEXT, City TEXT, Open_Year INTEGER, Num_of_Staff INTEGER);
+CREATE TABLE Optometrist (Optometrist_ID INTEGER PRIMARY KEY, Name TEXT, Degree TEXT, Salary REAL, Branch_ID INTEGER REFERENCES Branch(Branch_ID));
+CREATE TABLE Customer (Customer_ID INTEGER PRIMARY KEY, Name TEXT, Age INTEGER, City TEXT, Occupation TEXT, Wears_Contacts TEXT);
+CREATE TABLE Frame (Frame_ID INTEGER PRIMARY KEY, Style_Name TEXT, Designer TEXT, Shape TEXT, Country_of_Origin TEXT, Weight_Grams REAL, Price REAL);
+CREATE TABLE Eye_Exam (Exam_ID INTEGER PRIMARY KEY, Customer_ID INTEGER REFERENCES Customer(Customer_ID), Optometrist_ID INTEGER REFERENCES Optometrist(Optometrist_ID), Exam_Date DATE, Diagnosis TEXT, Fee REAL);
+CREATE TABLE Purchase (Purchase_ID INTEGER PRIMARY KEY, Customer_ID INTEGER REFERENCES Customer(Customer_ID), Frame_ID INTEGER REFERENCES Frame(Frame_ID), Branch_ID INTEGER REFERENCES Branch(Branch_ID), Lens_Type TEXT, Quantity INTEGER, Purchase_Date DATE);
+INSERT INTO Branch VALUES (1,'High Street','York',1998,9),(2,'Riverside Mall','Hull',2014,14),(3,'Station Arcade','York',2021,4);
+INSERT INTO Optometrist VALUES (1,'Nadia Roth','MSc',52000,1),(2,'Evan Pike','BSc',43500,2),(3,'Li Wen','PhD',61000,2);
+INSERT INTO Customer VALUES (1,'Gus Hale',67,'York','retired','N'),(2,'Amy Shore',29,'Selby','nurse','Y'),(3,'Dev Patel',44,'Hull','plumber','N');
+INSERT INTO Frame VALUES (1,'Luna','Bellini','round','Italy',18,189),(2,'Edge','Sato','square','Japan',11,260),(3,'Scout','Plainview','oval','China',24,49);
+INSERT INTO Eye_Exam VALUES (1,1,1,'2024-01-11','cataract',30),(2,2,2,'2024-02-19','myopia',45),(3,3,3,'2024-02-19','astigmatism',30);
+INSERT INTO Purchase VALUES (1,1,3,1,'bifocal',2,'2024-01-18'),(2,2,1,2,'tinted',1,'2024-02-25'),(3,3,2,2,'varifocal',1,'2024-03-01');

@@ -1,0 +1,14 @@
+CREATE TABLE Base (BaseId INTEGER PRIMARY KEY, Name TEXT, Street TEXT, Town TEXT, Bays INTEGER, Opened INTEGER);
+INSERT INTO Base VALUES (1,'Northgate','14 Kiln Road','Harlow Cross',6,1987),(2,'Riverside','2 Wharf Lane','Denby',3,2005),(3,'Moor End','90 High Street','Denby',8,2014);
+CREATE TABLE Vehicle (VehicleId INTEGER PRIMARY KEY, CallSign TEXT, Type TEXT, HomeBase INTEGER REFERENCES Base(BaseId), Mileage INTEGER, PurchaseDate TEXT, Status TEXT);
+INSERT INTO Vehicle VALUES (1,'Alpha 7','Ambulance',1,182300,'2016-04-11','In Service'),(2,'Romeo 2','Rapid Car',2,64000,'2020-09-01','Repair'),(3,'Mike 1','Motorbike',3,21050,'2021-02-15','Retired');
+CREATE TABLE Medic (MedicId INTEGER PRIMARY KEY, FirstName TEXT, LastName TEXT, Sex TEXT, Rank TEXT, BirthDate TEXT, HourlyRate REAL, BaseId INTEGER REFERENCES Base(BaseId));
+INSERT INTO Medic VALUES (1,'Hana','Whitlock','F','Paramedic','1985-06-02',27.5,1),(2,'Omar','Reyes','M','Technician','1994-12-19',19.8,2),(3,'Colin','Baird','M','Team Leader','1971-03-08',33,1);
+CREATE TABLE Hospital (HospitalId INTEGER PRIMARY KEY, Name TEXT, Town TEXT, Beds INTEGER, TraumaCentre INTEGER, Helipad INTEGER, Phone TEXT);
+INSERT INTO Hospital VALUES (1,'St Brendan','Denby',640,1,1,'555-2100'),(2,'Cottage Memorial','Harlow Cross',85,0,0,'555-2877'),(3,'Queensway General','Ilkham',410,1,0,'555-2460');
+CREATE TABLE Complaint (Code TEXT PRIMARY KEY, Description TEXT, Category TEXT, TargetMinutes INTEGER);
+INSERT INTO Complaint VALUES ('C10','Chest pain','Medical',8),('T17','Fall','Injury',18),('T07','Burn','Injury',15);
+CREATE TABLE Call (CallId INTEGER PRIMARY KEY, ReceivedAt TEXT, ComplaintCode TEXT REFERENCES Complaint(Code), Priority INTEGER, Town TEXT, PlaceType TEXT, CallerRelation TEXT, CasualtyAge INTEGER, CasualtySex TEXT, Hoax INTEGER, Status TEXT);
+INSERT INTO Call VALUES (1,'2022-03-14 08:21:00','C10',1,'Denby','Home','Relative',67,'M',0,'Closed'),(2,'2022-03-14 23:50:00','T17',3,'Ilkham','Street','Bystander',82,'F',0,'Closed'),(3,'2023-01-01 00:40:00','T07',2,'Denby','Workplace','Self',30,'M',1,'Cancelled');
+CREATE TABLE Dispatch (DispatchId INTEGER PRIMARY KEY, CallId INTEGER REFERENCES Call(CallId), VehicleId INTEGER REFERENCES Vehicle(VehicleId), Driver INTEGER REFERENCES Medic(MedicId), Attendant INTEGER REFERENCES Medic(MedicId), ResponseMinutes REAL, SceneMinutes REAL, Distance REAL, TakenTo INTEGER REFERENCES Hospital(HospitalId), Outcome TEXT);
+INSERT INTO Dispatch VALUES (1,1,1,2,1,6.5,22,4.1,1,'Conveyed'),(2,2,2,3,1,21,40,12.7,NULL,'Treated at scene'),(3,3,1,2,3,9,3,5,NULL,'Stood down');

@@ -1,0 +1,12 @@
+CREATE TABLE `Car Parks` (`Site ID` INTEGER, `Site Name` TEXT, `City` TEXT, `Structure` TEXT, `Spaces` INTEGER, `Hourly Rate` REAL, `Landlord` TEXT, `Is Staffed` BOOLEAN);
+INSERT INTO `Car Parks` VALUES (1,'Corn Exchange','Bristol','multistorey',620,2.8,'Avon Estates',1),(2,'Station West','Swindon','surface',240,1.5,'Railside',0),(3,'The Vaults','Bristol','underground',180,3.6,'Avon Estates',1);
+CREATE TABLE `Motorists` (`Motorist ID` INTEGER, `Full Name` TEXT, `Plate` TEXT, `Mobile` TEXT, `Has Autopay` BOOLEAN, `Created At` TIMESTAMP);
+INSERT INTO `Motorists` VALUES (1,'Tara Nwosu','KX21 PLM','07700 900141',1,'2022-09-01 08:00:00'),(2,'Bill Easton','WR68 TTA',NULL,0,'2023-04-12 17:30:00'),(3,'Chen Ives','BD73 EVO','07700 900388',1,'2024-01-06 12:10:00');
+CREATE TABLE `Stays` (`Stay ID` INTEGER, `Site ID` INTEGER, `Motorist ID` INTEGER, `Entered At` TIMESTAMP, `Exited At` TIMESTAMP, `Minutes` INTEGER, `Charge` REAL, `Paid Via` TEXT, `Is Prebooked` BOOLEAN);
+INSERT INTO `Stays` VALUES (1,1,1,'2024-03-02 09:10:00','2024-03-02 12:05:00',175,8.4,'app',0),(2,2,NULL,'2023-12-18 07:00:00','2023-12-18 18:30:00',690,12,'coins',0),(3,3,3,'2024-05-10 19:00:00',NULL,NULL,14,'card',1);
+CREATE TABLE `Permits` (`Permit ID` INTEGER, `Site ID` INTEGER, `Motorist ID` INTEGER, `Tier` TEXT, `Price` REAL, `Valid From` DATE, `Valid To` DATE, `Status` TEXT);
+INSERT INTO `Permits` VALUES (1,1,1,'commuter',1150,'2024-01-01','2024-12-31','active'),(2,2,2,'resident',420,'2023-05-01','2024-04-30','expired'),(3,3,3,'overnight',300,'2024-02-01','2024-07-31','revoked');
+CREATE TABLE `Wardens` (`Warden ID` INTEGER, `Warden Name` TEXT, `Team` TEXT, `Hired On` DATE);
+INSERT INTO `Wardens` VALUES (1,'Pat Lomax','Central','2018-06-04'),(2,'Sunil Roy','Mobile','2022-10-10'),(3,'Vera Koss','Central','2024-02-19');
+CREATE TABLE `Penalty Notices` (`Notice ID` INTEGER, `Stay ID` INTEGER, `Warden ID` INTEGER, `Offence` TEXT, `Amount` REAL, `Status` TEXT, `Is Appealed` BOOLEAN, `Issued At` TIMESTAMP);
+INSERT INTO `Penalty Notices` VALUES (1,2,2,'overstay',60,'paid',0,'2023-12-18 17:00:00'),(2,1,1,'obstruction',100,'cancelled',1,'2024-03-02 10:40:00'),(3,3,3,'overstay',60,'unpaid',1,'2024-05-11 09:00:00');

@@ -1,0 +1,12 @@
+CREATE TABLE inventor (inventor_id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, country TEXT, birth_year INTEGER, gender TEXT);
+CREATE TABLE organisation (org_id INTEGER PRIMARY KEY, name TEXT, kind TEXT, country TEXT, research_budget REAL);
+CREATE TABLE examiner (examiner_id INTEGER PRIMARY KEY, name TEXT, unit TEXT, years_of_service INTEGER);
+CREATE TABLE patent (patent_id INTEGER PRIMARY KEY, title TEXT, field TEXT, filing_year INTEGER, status TEXT, num_claims INTEGER, owner INTEGER REFERENCES organisation(org_id), examiner_id INTEGER REFERENCES examiner(examiner_id));
+CREATE TABLE invented_by (patent_id INTEGER REFERENCES patent(patent_id), inventor_id INTEGER REFERENCES inventor(inventor_id), share REAL, PRIMARY KEY (patent_id, inventor_id));
+CREATE TABLE citation (citing_patent INTEGER REFERENCES patent(patent_id), cited_patent INTEGER REFERENCES patent(patent_id));
+INSERT INTO inventor VALUES (1,'Akira','Mori','Japan',1961,'M'),(2,'Celia','Braga','Brazil',1984,'F'),(3,'Neil','Fraser','Canada',1973,'M');
+INSERT INTO organisation VALUES (1,'Voltline','company','Canada',48),(2,'Kita Institute','university','Japan',120),(3,'AgroNova','company','Brazil',15.5);
+INSERT INTO examiner VALUES (1,'Olga Brandt','Electrical',17),(2,'Sean Duffy','Mechanical',4),(3,'Hana Yusuf','Mechanical',11);
+INSERT INTO patent VALUES (1,'Folding battery case','energy',2012,'granted',14,1,1),(2,'Seed drill valve','farming',2019,'pending',8,3,2),(3,'Thin lens array','optics',2021,'rejected',31,2,1);
+INSERT INTO invented_by VALUES (1,3,60),(1,1,40),(2,2,100);
+INSERT INTO citation VALUES (2,1),(3,1),(3,2);

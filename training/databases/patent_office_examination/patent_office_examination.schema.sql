@@ -1,0 +1,18 @@
+CREATE TABLE tech_field (field_code TEXT PRIMARY KEY, title TEXT, sector TEXT);
+INSERT INTO tech_field VALUES ('H01','Batteries','Electrical'),('A47','Kitchenware','Consumer'),('F03','Wind turbines','Mechanical');
+CREATE TABLE assignee (assignee_id INTEGER PRIMARY KEY, name TEXT, type TEXT, state TEXT, small_entity INTEGER, homepage TEXT);
+INSERT INTO assignee VALUES (1,'Corvid Energy','company','Oregon',0,'http://corvid.example'),(2,'Hallam Institute','university','Ohio',1,'http://hallam.example'),(3,'Tinker Works','company','Maine',1,NULL);
+CREATE TABLE examiner (examiner_id INTEGER PRIMARY KEY, first TEXT, last TEXT, title TEXT, art_unit INTEGER, degree TEXT, hired_year INTEGER);
+INSERT INTO examiner VALUES (1,'Priya','Lund','Primary',1720,'PhD',2006),(2,'Gareth','Moss','Assistant',3740,'BSc',2019),(3,'Odile','Kerr','Supervisory',1720,'MSc',1997);
+CREATE TABLE inventor (inventor_id INTEGER PRIMARY KEY, first TEXT, middle TEXT, last TEXT, gender TEXT, city TEXT, state TEXT);
+INSERT INTO inventor VALUES (1,'Amos','J','Teller','m','Salem','Oregon'),(2,'Yuki',NULL,'Brandvold','f','Dayton','Ohio'),(3,'Rosa','M','Ingle','f','Bangor','Maine');
+CREATE TABLE application (app_no INTEGER PRIMARY KEY, title TEXT, kind TEXT, link_to_field TEXT REFERENCES tech_field(field_code), link_to_assignee INTEGER REFERENCES assignee(assignee_id), link_to_examiner INTEGER REFERENCES examiner(examiner_id), filing_date DATE, grant_date DATE, patent_no TEXT, num_claims INTEGER, num_drawings INTEGER, pages INTEGER, fast_track TEXT, status TEXT);
+INSERT INTO application VALUES (160021,'Self-cooling cell stack','utility','H01',1,1,'2016-03-08','2018-11-13','P9104422',24,9,41,'N','granted'),(190877,'Folding colander','design','A47',3,2,'2019-10-21',NULL,NULL,1,7,6,'N','abandoned'),(210345,'Serrated rotor blade','utility','F03',2,3,'2021-05-17',NULL,NULL,18,12,33,'Y','pending');
+CREATE TABLE invented_by (link_to_app INTEGER REFERENCES application(app_no), link_to_inventor INTEGER REFERENCES inventor(inventor_id), position INTEGER);
+INSERT INTO invented_by VALUES (160021,1,1),(160021,2,2),(190877,3,1);
+CREATE TABLE citation (citing_app INTEGER REFERENCES application(app_no), cited_app INTEGER REFERENCES application(app_no), added_by TEXT);
+INSERT INTO citation VALUES (210345,160021,'examiner'),(190877,160021,'applicant'),(210345,190877,'applicant');
+CREATE TABLE office_action (action_id INTEGER PRIMARY KEY, link_to_app INTEGER REFERENCES application(app_no), date DATE, type TEXT, ground TEXT, reply_days INTEGER);
+INSERT INTO office_action VALUES (1,160021,'2017-06-02','non-final rejection','obviousness',84),(2,160021,'2018-08-30','allowance',NULL,20),(3,190877,'2020-12-11','final rejection','novelty',NULL);
+CREATE TABLE fee (fee_id INTEGER PRIMARY KEY, link_to_app INTEGER REFERENCES application(app_no), type TEXT, amount REAL, date DATE, surcharge REAL);
+INSERT INTO fee VALUES (1,160021,'filing',1720,'2016-03-08',0),(2,160021,'maintenance',2000,'2022-06-01',500),(3,210345,'search',350,'2021-05-17',0);

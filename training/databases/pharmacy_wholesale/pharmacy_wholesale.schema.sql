@@ -1,0 +1,10 @@
+CREATE TABLE laboratories (lab_id INTEGER PRIMARY KEY, lab_name TEXT, country TEXT, year_founded INTEGER);
+CREATE TABLE drugs (drug_id INTEGER PRIMARY KEY, brand_name TEXT, generic_name TEXT, form TEXT, strength_mg INTEGER, unit_price REAL, prescription_only TEXT, made_by INTEGER REFERENCES laboratories(lab_id));
+CREATE TABLE pharmacies (pharmacy_id INTEGER PRIMARY KEY, pharmacy_name TEXT, owner TEXT, town TEXT, open_sundays TEXT, number_of_counters INTEGER);
+CREATE TABLE deliveries (delivery_id INTEGER PRIMARY KEY, pharmacy_id INTEGER REFERENCES pharmacies(pharmacy_id), drug_id INTEGER REFERENCES drugs(drug_id), packs INTEGER, delivery_date DATE, expiry_date DATE);
+CREATE TABLE recalls (recall_id INTEGER PRIMARY KEY, drug_id INTEGER REFERENCES drugs(drug_id), recall_date DATE, reason TEXT, packs INTEGER);
+INSERT INTO laboratories VALUES (1,'Helvia','Switzerland',1921),(2,'Sunmed','India',1987),(3,'Ibera Pharma','Spain',1964);
+INSERT INTO drugs VALUES (1,'Dolorex','ibuprofen','tablet',400,2.4,'N',2),(2,'Amoxal','amoxicillin','capsule',500,6.9,'Y',1),(3,'Tussin Night','dextromethorphan','syrup',15,4.75,'N',3);
+INSERT INTO pharmacies VALUES (1,'Green Cross','Hana Ito','Bexley','Y',3),(2,'Market Chemist','Paul Reddy','Dartford','N',1),(3,'Wellspring','Hana Ito','Dartford','Y',2);
+INSERT INTO deliveries VALUES (1,1,1,240,'2024-01-15','2026-06-30'),(2,2,2,60,'2024-02-01','2025-03-31'),(3,3,1,120,'2024-02-20','2026-08-31');
+INSERT INTO recalls VALUES (1,3,'2023-09-04','mislabelled',5200),(2,2,'2022-12-12','damaged seal',800),(3,3,'2024-03-18','wrong leaflet',1500);

@@ -1,0 +1,16 @@
+CREATE TABLE Photographer (PhotographerID INTEGER PRIMARY KEY, GivenName TEXT, Surname TEXT, Base TEXT, SignedOn DATE, RoyaltyRate REAL, Exclusive INTEGER, Portfolio TEXT);
+INSERT INTO Photographer VALUES (1,'Lena','Varga','Budapest','2012-03-19',0.45,1,'www.lenavarga.example'),(2,'Kofi','Asante','Accra','2018-07-02',0.3,0,NULL),(3,'Will','Tennant','Halifax','2007-11-26',0.5,1,'www.tennant.example');
+CREATE TABLE Camera (CameraID INTEGER PRIMARY KEY, Maker TEXT, Model TEXT, Megapixels REAL, Type TEXT);
+INSERT INTO Camera VALUES (1,'Optara','X9',45.7,'mirrorless'),(2,'Kestrel','Air 2',20,'drone'),(3,'Optara','D40',24.2,'DSLR');
+CREATE TABLE Colour (ColourID INTEGER PRIMARY KEY, Colour TEXT);
+INSERT INTO Colour VALUES (1,'Blue'),(2,'Orange'),(3,'Grey');
+CREATE TABLE Photo (PhotoID INTEGER PRIMARY KEY, Caption TEXT, TakenBy INTEGER REFERENCES Photographer(PhotographerID), CameraID INTEGER REFERENCES Camera(CameraID), DominantColourID INTEGER REFERENCES Colour(ColourID), Date DATE, Place TEXT, PixelWidth INTEGER, PixelHeight INTEGER, ISO INTEGER, FocalLength INTEGER, Aperture REAL, Flash INTEGER, Faces INTEGER, ModelRelease TEXT, Status TEXT, Likes INTEGER);
+INSERT INTO Photo VALUES (1,'Fishermen mending nets',2,3,1,'2019-08-14','Elmina',6000,4000,200,35,4,0,3,'Y','Live',412),(2,'Fog over the marsh',3,2,3,'2021-10-30','Wolfville',5472,3648,100,24,2.8,0,0,'N','Live',1980),(3,'Baker at dawn',1,1,2,'2022-01-07','Szeged',5504,8256,3200,85,1.8,1,1,'N','Pending',0);
+CREATE TABLE Tag (TagID INTEGER PRIMARY KEY, Name TEXT);
+INSERT INTO Tag VALUES (1,'sea'),(2,'autumn'),(3,'work');
+CREATE TABLE PhotoTag (PhotoID INTEGER REFERENCES Photo(PhotoID), TagID INTEGER REFERENCES Tag(TagID), Confidence REAL);
+INSERT INTO PhotoTag VALUES (1,1,0.97),(2,2,0.81),(3,3,0.55);
+CREATE TABLE Buyer (BuyerID INTEGER PRIMARY KEY, Name TEXT, Type TEXT, Email TEXT, Discount REAL);
+INSERT INTO Buyer VALUES (1,'Wander Monthly','Magazine','art@wander.example',0.1),(2,'Pinch & Co','Ad agency','buy@pinch.example',0),(3,'Clean Coasts','Charity','media@coasts.example',0.35);
+CREATE TABLE Licence (LicenceID INTEGER PRIMARY KEY, PhotoID INTEGER REFERENCES Photo(PhotoID), BuyerID INTEGER REFERENCES Buyer(BuyerID), Date DATE, Usage TEXT, Months INTEGER, Amount REAL, Status TEXT);
+INSERT INTO Licence VALUES (1,1,1,'2020-02-11','Cover',3,950,'Paid'),(2,2,2,'2022-04-05','Billboard',12,4200,'Overdue'),(3,1,3,'2021-06-08','Web',24,180,'Refunded');

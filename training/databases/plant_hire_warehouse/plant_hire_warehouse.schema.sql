@@ -1,0 +1,14 @@
+CREATE TABLE builders (id INTEGER, name TEXT, trade TEXT, city TEXT, credit_score INTEGER, is_insured BOOLEAN, created_at TIMESTAMP);
+INSERT INTO builders VALUES (1,'Harlow Groundworks','civils','Reading',82,1,'2020-03-09 10:00:00'),(2,'Apex Roofing','roofing','Slough',NULL,0,'2023-10-02 09:15:00'),(3,'Greenacre','landscaping','Reading',64,1,'2022-05-16 14:00:00');
+CREATE TABLE machines (id INTEGER, name TEXT, category TEXT, make TEXT, yard_id INTEGER, day_rate REAL, weight_tonnes REAL, is_electric BOOLEAN);
+INSERT INTO machines VALUES (1,'Digger 14','excavator','Kobara',1,185,8,0),(2,'Lift 03','platform','Skyreach',2,120,2.4,1),(3,'Roller 07','compactor','Kobara',1,95,1.5,0);
+CREATE TABLE yards (id INTEGER, name TEXT, region TEXT, manager TEXT);
+INSERT INTO yards VALUES (1,'Kennet','Thames','Dawn Ferrier'),(2,'Ring Road','Chilterns','Olu Bankole'),(3,'Southfield','Thames','Greg Timms');
+CREATE TABLE quotes (id INTEGER, builder_id INTEGER, machine_id INTEGER, days INTEGER, amount REAL, status TEXT, clerk TEXT, created_at TIMESTAMP);
+INSERT INTO quotes VALUES (1,1,1,10,1700,'accepted','Mina','2024-02-01 08:30:00'),(2,2,2,5,600,'declined','Joel','2024-03-11 12:10:00'),(3,3,3,2,190,'lapsed','Mina','2023-09-25 16:00:00');
+CREATE TABLE hires (id INTEGER, builder_id INTEGER, machine_id INTEGER, days INTEGER, amount REAL, status TEXT, with_operator BOOLEAN, created_at TIMESTAMP, returned_at TIMESTAMP);
+INSERT INTO hires VALUES (1,1,1,12,2040,'closed',1,'2024-02-05 07:00:00','2024-02-17 16:00:00'),(2,2,2,7,840,'overdue',0,'2024-05-13 07:30:00',NULL),(3,3,1,3,555,'closed',0,'2023-06-19 08:00:00','2023-06-22 09:00:00');
+CREATE TABLE damages (id INTEGER, builder_id INTEGER, machine_id INTEGER, days INTEGER, amount REAL, status TEXT, part TEXT, created_at TIMESTAMP);
+INSERT INTO damages VALUES (1,3,1,4,1260,'recovered','track','2023-06-22 10:00:00'),(2,2,2,9,3100,'disputed','boom','2024-01-15 11:45:00'),(3,1,3,1,180,'waived',NULL,'2024-04-03 15:20:00');
+CREATE TABLE used_sales (id INTEGER, builder_id INTEGER, machine_id INTEGER, amount REAL, book_value REAL, status TEXT, clerk TEXT, created_at TIMESTAMP);
+INSERT INTO used_sales VALUES (1,3,3,6400,5200,'closed','Joel','2024-06-10 13:00:00'),(2,1,8,21000,23500,'closed','Mina','2023-12-01 10:30:00'),(3,2,11,9800,7000,'reserved','Joel','2024-06-24 09:00:00');

@@ -1,0 +1,14 @@
+CREATE TABLE DimOperator (OperatorKey INTEGER, OperatorName TEXT, Shift TEXT, SkillLevel INTEGER, IsTemp BOOLEAN, HireDate DATE);
+INSERT INTO DimOperator VALUES (1,'Bea Kowal','day',4,0,'2016-08-15'),(2,'Hassan Noor','night',2,1,'2024-01-08'),(3,'Trent Ashby','weekend',3,0,'2021-03-22');
+CREATE TABLE DimPress (PressKey INTEGER, PressName TEXT, Hall TEXT, Builder TEXT, ClampTons INTEGER, HasRobot BOOLEAN, CommissionedYear INTEGER);
+INSERT INTO DimPress VALUES (1,'P-12','North','Kessler',250,1,2019),(2,'P-04','North','Tomai',80,0,2006),(3,'P-21','Cleanroom','Kessler',120,1,2023);
+CREATE TABLE DimPart (PartKey INTEGER, PartName TEXT, Resin TEXT, Customer TEXT, Grams REAL, UnitPrice REAL, DrawingNo TEXT);
+INSERT INTO DimPart VALUES (1,'Flip Cap','polypropylene','Verda Home',4.2,0.05,'D-1180'),(2,'Gear Housing','nylon','Torque Tools',86,1.4,'D-2207'),(3,'Lens Cover','acrylic','Lumio',19,0.62,NULL);
+CREATE TABLE FactRun (RunId INTEGER, OperatorKey INTEGER, PressKey INTEGER, PartKey INTEGER, StartedAt TIMESTAMP, Minutes INTEGER, Cost REAL, Status TEXT, GoodUnits INTEGER, ScrapUnits INTEGER);
+INSERT INTO FactRun VALUES (1,1,1,1,'2024-02-06 06:00:00',460,610,'complete',52000,640),(2,2,2,2,'2024-03-12 22:00:00',190,880,'aborted',410,95),(3,3,3,3,'2023-11-18 08:00:00',600,1320,'complete',4700,120);
+CREATE TABLE FactChangeover (ChangeoverId INTEGER, OperatorKey INTEGER, PressKey INTEGER, PartKey INTEGER, StartedAt TIMESTAMP, Minutes INTEGER, Cost REAL, Status TEXT, PurgeKg REAL);
+INSERT INTO FactChangeover VALUES (1,1,1,1,'2024-02-06 05:00:00',48,95,'complete',6.5),(2,3,2,2,'2024-03-10 14:00:00',125,240,'redone',14),(3,3,3,3,'2023-11-18 06:45:00',70,150,'complete',NULL);
+CREATE TABLE FactBreakdown (BreakdownId INTEGER, OperatorKey INTEGER, PressKey INTEGER, StartedAt TIMESTAMP, Minutes INTEGER, Cost REAL, Status TEXT, Fault TEXT);
+INSERT INTO FactBreakdown VALUES (1,2,2,'2024-03-13 01:10:00',340,2100,'resolved','hydraulics'),(2,1,1,'2023-09-04 11:25:00',35,0,'resolved','jam'),(3,3,2,'2024-05-25 09:40:00',900,NULL,'open','heater');
+CREATE TABLE FactCleaning (CleaningId INTEGER, OperatorKey INTEGER, PressKey INTEGER, StartedAt TIMESTAMP, Minutes INTEGER, Cost REAL, IsDeepClean BOOLEAN, IsSignedOff BOOLEAN);
+INSERT INTO FactCleaning VALUES (1,2,3,'2024-04-02 04:00:00',90,70,1,1),(2,1,1,'2024-02-06 13:45:00',15,8,0,1),(3,3,2,'2023-12-17 16:00:00',25,12,0,0);

@@ -1,0 +1,14 @@
+CREATE TABLE People (`Person ID` INTEGER PRIMARY KEY, `First Name` TEXT, `Last Name` TEXT, Gender TEXT, Born TEXT, Hometown TEXT, Agency TEXT);
+INSERT INTO People VALUES (1,'Iris','Delaney','Female','1971-05-12','Cork','Marsh & Webb'),(2,'Felix','Okoro','Male','1988-10-03','Bristol',NULL),(3,'Agnes','Thorne','Female','1932-02-27','York','Footlight');
+CREATE TABLE Plays (`Play ID` INTEGER PRIMARY KEY, Title TEXT, Genre TEXT, Acts INTEGER, `Year Written` INTEGER, Playwright INTEGER REFERENCES People(`Person ID`));
+INSERT INTO Plays VALUES (1,'The Salt Widow','Tragedy',5,1964,3),(2,'Two Left Gloves','Farce',2,1979,3),(3,'Night Ferry','Drama',1,2015,2);
+CREATE TABLE Theatres (`Theatre ID` INTEGER PRIMARY KEY, Name TEXT, City TEXT, Seats INTEGER, `Stage Type` TEXT, `Step Free` TEXT, Website TEXT);
+INSERT INTO Theatres VALUES (1,'The Lantern','Bath',420,'proscenium','Yes','www.lantern.example'),(2,'Corn Hall','Norwich',180,'thrust','No',NULL),(3,'Riverside Round','Bath',260,'arena','Yes','www.round.example');
+CREATE TABLE Productions (`Production ID` INTEGER PRIMARY KEY, `Play ID` INTEGER REFERENCES Plays(`Play ID`), `Theatre ID` INTEGER REFERENCES Theatres(`Theatre ID`), Director INTEGER REFERENCES People(`Person ID`), `Opening Night` TEXT, `Closing Night` TEXT, Budget INTEGER, `Running Time` INTEGER);
+INSERT INTO Productions VALUES (10,1,1,1,'2017-09-14','2017-11-04',185000,170),(11,2,2,2,'2018-12-01','2019-01-12',64000,105),(12,3,3,1,'2023-03-08',NULL,41000,75);
+CREATE TABLE Roles (`Production ID` INTEGER REFERENCES Productions(`Production ID`), Actor INTEGER REFERENCES People(`Person ID`), Character TEXT, Billing TEXT, Lines INTEGER, `Weekly Fee` INTEGER);
+INSERT INTO Roles VALUES (10,2,'Captain Rudd','Lead',612,1400),(11,1,'Mrs Pym','Supporting',240,900),(12,2,'The Steward','Understudy',85,520);
+CREATE TABLE Performances (`Performance ID` INTEGER PRIMARY KEY, `Production ID` INTEGER REFERENCES Productions(`Production ID`), Date TEXT, Slot TEXT, `Tickets Sold` INTEGER, `Box Office` REAL, Cancelled INTEGER);
+INSERT INTO Performances VALUES (1,10,'2017-09-14','Evening',420,14700,0),(2,11,'2018-12-22','Matinee',151,3020,0),(3,12,'2023-03-10','Evening',0,0,1);
+CREATE TABLE Notices (`Notice ID` INTEGER PRIMARY KEY, `Production ID` INTEGER REFERENCES Productions(`Production ID`), Critic TEXT, Outlet TEXT, Title TEXT, Stars INTEGER, Date TEXT);
+INSERT INTO Notices VALUES (1,10,'Leo Garnett','The Wings','A storm worth weathering',5,'2017-09-16'),(2,11,'Hana Sato','Evening Post','All thumbs',2,'2018-12-03'),(3,12,'Leo Garnett','The Wings','Brief and haunting',4,'2023-03-09');

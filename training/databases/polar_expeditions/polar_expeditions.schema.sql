@@ -1,0 +1,10 @@
+CREATE TABLE Explorer (ExplorerID INTEGER PRIMARY KEY, Name TEXT, Country TEXT, Profession TEXT, BirthYear INTEGER, Knighted TEXT);
+CREATE TABLE Expedition (ExpeditionID INTEGER PRIMARY KEY, Name TEXT, LeaderID INTEGER REFERENCES Explorer(ExplorerID), Region TEXT, StartYear INTEGER, Months INTEGER, Cost INTEGER, Sponsor TEXT, NumberOfSledges INTEGER, Outcome TEXT);
+CREATE TABLE Participation (ExplorerID INTEGER REFERENCES Explorer(ExplorerID), ExpeditionID INTEGER REFERENCES Expedition(ExpeditionID), Position TEXT, Survived TEXT);
+CREATE TABLE Camp (CampID INTEGER PRIMARY KEY, ExpeditionID INTEGER REFERENCES Expedition(ExpeditionID), Name TEXT, Latitude REAL, LowestTemperature REAL, DaysOccupied INTEGER);
+CREATE TABLE Diary (DiaryID INTEGER PRIMARY KEY, WrittenBy INTEGER REFERENCES Explorer(ExplorerID), Title TEXT, Pages INTEGER, PublicationYear INTEGER);
+INSERT INTO Explorer VALUES (1,'Olav Brekke','Norway','sailor',1868,'No'),(2,'Edmund Hale','England','surgeon',1872,'Yes'),(3,'Luca Ferri','Italy','geologist',1880,'No');
+INSERT INTO Expedition VALUES (1,'Northern Star',1,'Arctic',1899,26,18000,'Geographic Society',12,'success'),(2,'Perseverance',2,'Antarctic',1908,31,45000,'Admiralty',20,'failure'),(3,'White Plateau',1,'Antarctic',1913,14,27000,'Daily Herald',8,'abandoned');
+INSERT INTO Participation VALUES (1,1,'navigator','Yes'),(3,2,'cook','No'),(2,3,'doctor','Yes');
+INSERT INTO Camp VALUES (1,1,'Bear Depot',82.4,-47,120),(2,2,'Last Hope',86.1,-58,9),(3,2,'Cape Hut',77.6,-41,400);
+INSERT INTO Diary VALUES (1,1,'Two Winters in the Ice',410,1903),(2,2,'Southward',288,1912),(3,3,'Notes from the Sledge',96,1921);

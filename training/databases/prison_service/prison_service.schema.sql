@@ -1,0 +1,12 @@
+CREATE TABLE prison (id INTEGER PRIMARY KEY, name TEXT, region TEXT, security_level TEXT, num_cells INTEGER, year_opened INTEGER, governor TEXT);
+CREATE TABLE inmate (id INTEGER PRIMARY KEY, name TEXT, age INTEGER, sex TEXT, offence TEXT, sentence_months INTEGER, release_date DATE, held_at INTEGER REFERENCES prison(id));
+CREATE TABLE officer (id INTEGER PRIMARY KEY, name TEXT, age INTEGER, rank TEXT, salary REAL, works_at INTEGER REFERENCES prison(id));
+CREATE TABLE transfer (id INTEGER PRIMARY KEY, inmate_id INTEGER REFERENCES inmate(id), from_prison INTEGER REFERENCES prison(id), to_prison INTEGER REFERENCES prison(id), escort INTEGER REFERENCES officer(id), transfer_date DATE, reason TEXT);
+CREATE TABLE workshop (id INTEGER PRIMARY KEY, trade TEXT, weekly_pay REAL, places INTEGER);
+CREATE TABLE workshop_member (inmate_id INTEGER REFERENCES inmate(id), workshop_id INTEGER REFERENCES workshop(id), hours INTEGER);
+INSERT INTO prison VALUES (1,'Blackmoor','North','high',620,1887,'Ann Thorne'),(2,'Lakeside','South','open',180,1974,'Roy Ibsen'),(3,'Elmgate','North','medium',940,2009,'Dee Okafor');
+INSERT INTO inmate VALUES (1,'Lee Carver',36,'M','fraud',48,'2026-05-14',2),(2,'Max Doyle',27,'M','robbery',96,'2030-01-09',1),(3,'Rita Vane',52,'F','arson',60,'2027-08-22',3);
+INSERT INTO officer VALUES (1,'Gwen Tully',45,'supervisor',41000,1),(2,'Hal Morris',28,'guard',29500,3),(3,'Ike Sandhu',57,'warden',53000,2);
+INSERT INTO transfer VALUES (1,1,3,2,2,'2024-02-12','good behaviour'),(2,2,3,1,1,'2023-07-03','security'),(3,3,1,3,1,'2023-11-27','overcrowding');
+INSERT INTO workshop VALUES (1,'carpentry',14,20),(2,'catering',11.5,35),(3,'gardening',9,12);
+INSERT INTO workshop_member VALUES (1,3,120),(2,1,340),(3,2,75);

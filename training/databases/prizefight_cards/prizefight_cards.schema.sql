@@ -1,0 +1,16 @@
+CREATE TABLE division (id INTEGER PRIMARY KEY, division TEXT, limit_lbs INTEGER);
+INSERT INTO division VALUES (1,'Flyweight',112),(2,'Welterweight',147),(3,'Cruiserweight',200);
+CREATE TABLE stance (id INTEGER PRIMARY KEY, stance TEXT);
+INSERT INTO stance VALUES (1,'Orthodox'),(2,'Southpaw'),(3,'Switch');
+CREATE TABLE gym (id INTEGER PRIMARY KEY, name TEXT, city TEXT, head_trainer TEXT, opened INTEGER);
+INSERT INTO gym VALUES (1,'Iron Bell','Detroit','Sal Moreno',1968),(2,'Dockside ABC','Liverpool','Pat Keane',1991),(3,'La Esquina','San Antonio','Rosa Vidal',2005);
+CREATE TABLE boxer (id INTEGER PRIMARY KEY, full_name TEXT, alias TEXT, born DATE, birthplace TEXT, height_cm INTEGER, reach_cm INTEGER, stance_id INTEGER REFERENCES stance(id), division_id INTEGER REFERENCES division(id), gym_id INTEGER REFERENCES gym(id), debut_year INTEGER, status TEXT);
+INSERT INTO boxer VALUES (1,'Terrell Boone','The Anvil','1988-02-19','Flint',178,185,1,2,1,2008,'active'),(2,'Danny Quigley','Quicksilver','1992-09-03','Bootle',175,177,2,2,2,2012,'retired'),(3,'Nico Salas',NULL,'1999-06-27','Laredo',163,165,3,1,3,2018,'suspended');
+CREATE TABLE arena (id INTEGER PRIMARY KEY, name TEXT, city TEXT, capacity INTEGER, outdoor INTEGER);
+INSERT INTO arena VALUES (1,'Crown Pavilion','Reno',9500,0),(2,'Harbour Bowl','Liverpool',22000,1),(3,'Union Armory','Detroit',3100,0);
+CREATE TABLE fight_night (id INTEGER PRIMARY KEY, title TEXT, date DATE, link_to_arena INTEGER REFERENCES arena(id), promoter TEXT, broadcaster TEXT, tickets_sold INTEGER, gate INTEGER);
+INSERT INTO fight_night VALUES (1,'Bad Blood','2015-05-16',1,'Apex Promotions','RingTV',8800,1320000),(2,'Mersey Mayhem','2017-07-08',2,'Northern Fists',NULL,17500,980000),(3,'New Breed','2019-11-22',3,'Apex Promotions','PunchNet',2400,96000);
+CREATE TABLE bout (id INTEGER PRIMARY KEY, link_to_night INTEGER REFERENCES fight_night(id), division_id INTEGER REFERENCES division(id), winner_id INTEGER REFERENCES boxer(id), loser_id INTEGER REFERENCES boxer(id), method TEXT, rounds_scheduled INTEGER, last_round INTEGER, title TEXT, referee TEXT);
+INSERT INTO bout VALUES (1,1,2,1,2,'KO',12,7,'World Belt','Hal Jensen'),(2,2,2,2,1,'SD',12,12,'Continental Belt','Ian Marsh'),(3,3,1,3,2,'TKO',6,2,NULL,'Hal Jensen');
+CREATE TABLE performance (bout_id INTEGER REFERENCES bout(id), boxer_id INTEGER REFERENCES boxer(id), weigh_in REAL, thrown INTEGER, landed INTEGER, knockdowns INTEGER, purse INTEGER);
+INSERT INTO performance VALUES (1,1,146.5,402,151,2,450000),(1,2,147,377,98,0,200000),(3,3,111.2,96,44,1,8000);

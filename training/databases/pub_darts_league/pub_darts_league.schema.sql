@@ -1,0 +1,16 @@
+CREATE TABLE Pub (id INTEGER PRIMARY KEY, name TEXT, street TEXT, postcode TEXT, landlord TEXT, boards INTEGER, servesFood TEXT, pintPrice REAL);
+INSERT INTO Pub VALUES (1,'The Red Lion','Market Street','LS4 2AB','Keith Doyle',2,'Y',4.2),(2,'The Plough','Mill Lane','LS7 9QT','Bev Sutton',1,'N',3.8),(3,'Fox and Hounds','Church Road','BD3 1XE','Arun Shah',4,'Y',4.9);
+CREATE TABLE Division (id INTEGER PRIMARY KEY, name TEXT, night TEXT, subscription INTEGER);
+INSERT INTO Division VALUES (1,'Premier','Tuesday',120),(2,'First','Wednesday',90),(3,'Social','Thursday',50);
+CREATE TABLE Side (id INTEGER PRIMARY KEY, name TEXT, pub INTEGER REFERENCES Pub(id), division INTEGER REFERENCES Division(id), shirtColour TEXT, formed INTEGER);
+INSERT INTO Side VALUES (1,'Lion Tamers',1,1,'red',1979),(2,'Plough Boys',2,1,'green',1994),(3,'Vixens',3,2,'purple',2012);
+CREATE TABLE Thrower (id INTEGER PRIMARY KEY, name TEXT, nickname TEXT, gender TEXT, age INTEGER, hand TEXT, dartGrams INTEGER, side INTEGER REFERENCES Side(id), isCaptain INTEGER, job TEXT);
+INSERT INTO Thrower VALUES (1,'Mick Hardy','The Hammer','m',54,'right',24,1,1,'plumber'),(2,'Lee Cheung','Laser','m',31,'left',21,2,0,'postman'),(3,'Donna Price',NULL,'f',43,'right',26,3,1,'teacher');
+CREATE TABLE Fixture (id INTEGER PRIMARY KEY, season TEXT, week INTEGER, date TEXT, homeSide INTEGER REFERENCES Side(id), awaySide INTEGER REFERENCES Side(id), homeLegs INTEGER, awayLegs INTEGER, status TEXT, raffleTakings REAL);
+INSERT INTO Fixture VALUES (1,'2018/19',1,'2018-09-04',1,2,7,4,'played',38.5),(2,'2018/19',12,'2018-11-20',2,1,5,6,'played',22),(3,'2019/20',3,'2019-09-18',3,2,NULL,NULL,'postponed',0);
+CREATE TABLE Singles (id INTEGER PRIMARY KEY, fixture INTEGER REFERENCES Fixture(id), thrower INTEGER REFERENCES Thrower(id), result TEXT, darts INTEGER, average REAL, checkout INTEGER, maximums INTEGER);
+INSERT INTO Singles VALUES (1,1,1,'W',18,83.5,121,1),(2,1,2,'L',18,71.2,NULL,0),(3,2,2,'W',24,62.6,40,0);
+CREATE TABLE Doubles (id INTEGER PRIMARY KEY, fixture INTEGER REFERENCES Fixture(id), thrower INTEGER REFERENCES Thrower(id), partner INTEGER REFERENCES Thrower(id), result TEXT, darts INTEGER, checkout INTEGER);
+INSERT INTO Doubles VALUES (1,1,1,3,'W',27,64),(2,2,2,3,'L',30,NULL),(3,2,1,3,'W',21,100);
+CREATE TABLE Forfeit (id INTEGER PRIMARY KEY, fixture INTEGER REFERENCES Fixture(id), thrower INTEGER REFERENCES Thrower(id), cause TEXT, amount REAL, status TEXT);
+INSERT INTO Forfeit VALUES (1,1,2,'late arrival',2,'paid'),(2,2,1,'missed board',0.5,'owed'),(3,2,2,'no shirt',1,'paid');

@@ -1,0 +1,10 @@
+CREATE TABLE puppeteers (id INTEGER PRIMARY KEY, full_name TEXT, nationality TEXT, age INTEGER, fee REAL);
+CREATE TABLE puppets (id INTEGER PRIMARY KEY, character_name TEXT, kind TEXT, material TEXT, height_cm INTEGER, num_strings INTEGER, year_made INTEGER, carver TEXT);
+CREATE TABLE plays (id INTEGER PRIMARY KEY, title TEXT, author TEXT, running_minutes INTEGER, minimum_age INTEGER);
+CREATE TABLE castings (play_id INTEGER REFERENCES plays(id), puppet_id INTEGER REFERENCES puppets(id), puppeteer_id INTEGER REFERENCES puppeteers(id), role_type TEXT);
+CREATE TABLE performances (id INTEGER PRIMARY KEY, play_id INTEGER REFERENCES plays(id), venue TEXT, date DATE, tickets_sold INTEGER, ticket_price REAL);
+INSERT INTO puppeteers VALUES (1,'Jana Kral','Czech',44,180),(2,'Nino Greco','Italian',63,220),(3,'Dewi Lestari','Indonesian',29,150);
+INSERT INTO puppets VALUES (1,'Old King','marionette','limewood',70,9,1928,'Josef Hanak'),(2,'Crocodile','glove','felt',35,0,1995,'Edda Roth'),(3,'Moon Witch','shadow','leather',55,0,1974,'Pak Suryo');
+INSERT INTO plays VALUES (1,'The Tin Crown','Vera Solna',50,6),(2,'Sausage Thief','Ned Bell',25,3),(3,'Night Forest','Vera Solna',75,10);
+INSERT INTO castings VALUES (1,1,1,'hero'),(2,2,2,'villain'),(3,3,3,'narrator');
+INSERT INTO performances VALUES (1,1,'Little Barn','2023-03-04',88,9),(2,2,'Pier Booth','2023-07-15',140,4),(3,3,'Town Hall','2024-01-20',210,12.5);

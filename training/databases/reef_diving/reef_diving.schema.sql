@@ -1,0 +1,10 @@
+CREATE TABLE Diver (DiverID INTEGER PRIMARY KEY, FirstName TEXT, LastName TEXT, Sex TEXT, Age INTEGER, Certification TEXT, HomeCity TEXT);
+CREATE TABLE DiveSite (SiteID INTEGER PRIMARY KEY, SiteName TEXT, Atoll TEXT, SiteType TEXT, MaxDepth REAL, CurrentStrength TEXT);
+CREATE TABLE Dive (DiveID INTEGER PRIMARY KEY, DiverID INTEGER REFERENCES Diver(DiverID), GuideID INTEGER REFERENCES Diver(DiverID), SiteID INTEGER REFERENCES DiveSite(SiteID), DiveDate DATE, Depth REAL, Minutes INTEGER, WaterTemp REAL, Visibility INTEGER);
+CREATE TABLE Creature (CreatureID INTEGER PRIMARY KEY, CreatureName TEXT, Category TEXT, Venomous TEXT);
+CREATE TABLE Sighting (DiveID INTEGER REFERENCES Dive(DiveID), CreatureID INTEGER REFERENCES Creature(CreatureID), NumberSeen INTEGER);
+INSERT INTO Diver VALUES (1,'Nora','Vik','F',33,'Advanced','Oslo'),(2,'Ali','Shareef','M',41,'Divemaster','Male'),(3,'Paul','Ortiz','M',25,'Open Water','Miami');
+INSERT INTO DiveSite VALUES (1,'Coral Garden','Ari','reef',18,'mild'),(2,'Blue Chimney','Baa','cave',42,'strong'),(3,'Shark Ledge','Ari','wall',35,'moderate');
+INSERT INTO Dive VALUES (1,1,2,1,'2023-02-10',16.5,58,28,25),(2,3,2,3,'2023-02-11',18,44,27.5,30),(3,1,2,2,'2023-11-05',29,39,26,15);
+INSERT INTO Creature VALUES (1,'Lionfish','fish','Y'),(2,'Green Turtle','reptile','N'),(3,'Octopus','mollusc','N');
+INSERT INTO Sighting VALUES (1,1,3),(1,2,1),(3,3,2);

@@ -1,0 +1,14 @@
+CREATE TABLE District (DistrictKey INTEGER PRIMARY KEY, Name TEXT, Shire TEXT, Population INTEGER, Superintendent TEXT);
+INSERT INTO District VALUES (1,'Aldwick','Harnshire',74000,'Edith Crane'),(2,'Bramley Vale','Harnshire',31500,'Hugh Parry'),(3,'Coldstow','Norland',118200,'Asha Devlin');
+CREATE TABLE Person (PersonKey INTEGER PRIMARY KEY, Given TEXT, Family TEXT, Sex TEXT, Occupation TEXT, LivesIn INTEGER REFERENCES District(DistrictKey));
+INSERT INTO Person VALUES (1,'Nora','Fairley','F','Nurse',1),(2,'Simon','Oduya','M','Plumber',1),(3,'Ivy','Oduya','F',NULL,3);
+CREATE TABLE Birth (EntryNo INTEGER PRIMARY KEY, Child INTEGER REFERENCES Person(PersonKey), Mother INTEGER REFERENCES Person(PersonKey), Father INTEGER REFERENCES Person(PersonKey), DistrictKey INTEGER REFERENCES District(DistrictKey), Date DATE, Registered DATE, Place TEXT, Grams INTEGER, Multiple INTEGER);
+INSERT INTO Birth VALUES (1,3,1,2,3,'2015-04-09','2015-04-28','hospital',3420,0),(2,1,NULL,NULL,2,'1984-10-31','1984-11-06','home',2890,1),(3,2,NULL,NULL,1,'1981-02-17','1981-04-10','hospital',4105,0);
+CREATE TABLE Venue (VenueKey INTEGER PRIMARY KEY, Name TEXT, Kind TEXT, Capacity INTEGER, Fee REAL, Website TEXT);
+INSERT INTO Venue VALUES (1,'Guildhall Chamber','civic',60,180,'http://guildhall.example'),(2,'St Brede','church',240,520,NULL),(3,'Larch Manor','hotel',150,1900,'http://larchmanor.example');
+CREATE TABLE Marriage (EntryNo INTEGER PRIMARY KEY, Bride INTEGER REFERENCES Person(PersonKey), Groom INTEGER REFERENCES Person(PersonKey), DistrictKey INTEGER REFERENCES District(DistrictKey), VenueKey INTEGER REFERENCES Venue(VenueKey), Date DATE, BrideAge INTEGER, GroomAge INTEGER, Guests INTEGER, Dissolved DATE);
+INSERT INTO Marriage VALUES (1,1,2,1,1,'2012-06-23',27,31,48,NULL),(2,1,2,2,2,'2005-08-13',20,24,130,'2009-03-02'),(3,1,2,3,3,'2019-12-31',35,38,90,NULL);
+CREATE TABLE Death (EntryNo INTEGER PRIMARY KEY, Deceased INTEGER REFERENCES Person(PersonKey), Informant INTEGER REFERENCES Person(PersonKey), DistrictKey INTEGER REFERENCES District(DistrictKey), Date DATE, Registered DATE, Place TEXT, Age INTEGER, Inquest TEXT, Disposal TEXT);
+INSERT INTO Death VALUES (1,2,1,1,'2022-01-19','2022-01-24','home',40,'Y','burial'),(2,1,3,3,'2023-11-02','2023-11-03','hospice',39,'N','cremation'),(3,3,1,2,'2021-07-07','2021-07-20','hospital',6,'Y','burial');
+CREATE TABLE CertificateOrder (OrderNo INTEGER PRIMARY KEY, Applicant INTEGER REFERENCES Person(PersonKey), DistrictKey INTEGER REFERENCES District(DistrictKey), Date DATE, Kind TEXT, Copies INTEGER, Fee REAL, Express INTEGER);
+INSERT INTO CertificateOrder VALUES (1,1,3,'2015-05-02','birth',2,22,0),(2,1,1,'2022-01-24','death',5,55,0),(3,2,1,'2018-09-14','marriage',1,35,1);

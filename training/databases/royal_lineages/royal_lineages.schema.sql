@@ -1,0 +1,10 @@
+CREATE TABLE dynasty (dynasty_id INTEGER PRIMARY KEY, name TEXT, emblem TEXT, motto TEXT, founded INTEGER);
+CREATE TABLE royal (royal_id INTEGER PRIMARY KEY, name TEXT, sex TEXT, birth_year INTEGER, death_year INTEGER, cause_of_death TEXT, number_of_children INTEGER, father INTEGER REFERENCES royal(royal_id), dynasty_id INTEGER REFERENCES dynasty(dynasty_id));
+CREATE TABLE realm (realm_id INTEGER PRIMARY KEY, name TEXT, capital TEXT, area INTEGER, religion TEXT);
+CREATE TABLE reign (royal_id INTEGER REFERENCES royal(royal_id), realm_id INTEGER REFERENCES realm(realm_id), crowned INTEGER, years_ruled INTEGER, ended_by TEXT);
+CREATE TABLE marriage (marriage_id INTEGER PRIMARY KEY, husband INTEGER REFERENCES royal(royal_id), wife INTEGER REFERENCES royal(royal_id), year INTEGER, place TEXT, dowry INTEGER);
+INSERT INTO dynasty VALUES (1,'Aldermark','lion','Hold Fast',1012),(2,'Corvane','raven','By Night and Day',1140),(3,'Belrose','rose','Grace and Steel',1233);
+INSERT INTO royal VALUES (1,'Osric the Bold','M',1201,1259,'battle',5,NULL,1),(2,'Maud the Wise','F',1230,1301,'old age',3,1,1),(3,'Tancred II','M',1226,1270,'plague',3,NULL,2);
+INSERT INTO realm VALUES (1,'Westmarch','Highbury',48000,'Catholic'),(2,'Ostrava','Velgrad',91000,'Orthodox'),(3,'Skarland','Torvik',30000,'Pagan');
+INSERT INTO reign VALUES (1,1,1225,34,'death'),(2,1,1259,20,'abdication'),(3,2,1250,12,'deposition');
+INSERT INTO marriage VALUES (1,3,2,1249,'Highbury',8000),(2,1,2,1222,'Torvik',2500),(3,3,2,1262,'Velgrad',12000);

@@ -1,0 +1,16 @@
+CREATE TABLE Movements (Id INTEGER PRIMARY KEY, Name TEXT, Century INTEGER);
+INSERT INTO Movements VALUES (1,'Impressionism',19),(2,'Baroque',17),(3,'Surrealism',20);
+CREATE TABLE Media (Id INTEGER PRIMARY KEY, Medium TEXT, Support TEXT);
+INSERT INTO Media VALUES (1,'oil','canvas'),(2,'watercolour','paper'),(3,'tempera','panel');
+CREATE TABLE Artists (Id INTEGER PRIMARY KEY, Name TEXT, Sex TEXT, BirthYear INTEGER, DeathYear INTEGER, Birthplace TEXT, MovementId INTEGER REFERENCES Movements(Id));
+INSERT INTO Artists VALUES (1,'Celeste Aubry','female',1848,1921,'Rouen',1),(2,'Joost van Arkel','male',1611,1670,'Delft',2),(3,'Ines Calvo','female',1944,NULL,'Girona',3);
+CREATE TABLE Works (Id INTEGER PRIMARY KEY, Title TEXT, ArtistId INTEGER REFERENCES Artists(Id), MediumId INTEGER REFERENCES Media(Id), Year INTEGER, Height REAL, Width REAL, Signed TEXT, Framed TEXT, Condition TEXT, Subject TEXT, ImageUrl TEXT);
+INSERT INTO Works VALUES (1,'Poplars at Dusk',1,1,1886,65,81,'Y','Y','A','landscape','http://img.example/w1.jpg'),(2,'Lady with a Lute',2,3,1642,48.5,36,'N','Y','C','portrait','http://img.example/w2.jpg'),(3,'The Soft Staircase',3,2,1975,30,42,'Y','N','B','abstract',NULL);
+CREATE TABLE Sales (Id INTEGER PRIMARY KEY, Name TEXT, SaleDate TEXT, Location TEXT, Auctioneer TEXT, IsOnline INTEGER, PremiumRate REAL);
+INSERT INTO Sales VALUES (1,'Old Masters Evening','2016-07-05','London','Hugh Pell',0,0.25),(2,'Modern Spring','2018-04-19','Geneva','Alma Roux',0,0.2),(3,'Works on Paper','2021-01-28','Vienna','Alma Roux',1,0.22);
+CREATE TABLE Clients (Id INTEGER PRIMARY KEY, Name TEXT, Type TEXT, City TEXT, Phone TEXT, Since INTEGER);
+INSERT INTO Clients VALUES (1,'Ferris Gallery','dealer','Boston','555-0192',1998),(2,'Otto Lindqvist','private','Malmo','555-7731',2011),(3,'Harlan Trust','institution','Toronto','555-4410',2005);
+CREATE TABLE Lots (Id INTEGER PRIMARY KEY, SaleId INTEGER REFERENCES Sales(Id), WorkId INTEGER REFERENCES Works(Id), LotNumber INTEGER, LowEstimate REAL, HighEstimate REAL, Reserve REAL, HammerPrice REAL, Status TEXT, Seller INTEGER REFERENCES Clients(Id), Buyer INTEGER REFERENCES Clients(Id));
+INSERT INTO Lots VALUES (1,1,2,14,80000,120000,70000,145000,'sold',1,3),(2,2,1,6,300000,400000,280000,NULL,'bought in',2,NULL),(3,3,3,41,6000,9000,5000,7500,'sold',3,2);
+CREATE TABLE Bids (Id INTEGER PRIMARY KEY, LotId INTEGER REFERENCES Lots(Id), ClientId INTEGER REFERENCES Clients(Id), Amount REAL, Type TEXT, PlacedAt TEXT);
+INSERT INTO Bids VALUES (1,1,3,145000,'phone','2016-07-05 19:42:10'),(2,1,2,140000,'room','2016-07-05 19:41:55'),(3,3,2,7500,'internet','2021-01-28 14:03:31');

@@ -1,0 +1,14 @@
+CREATE TABLE dim_site (site_id INTEGER, site_name TEXT, coast TEXT, site_manager TEXT, licensed_tonnes INTEGER, is_organic BOOLEAN);
+INSERT INTO dim_site VALUES (1,'Seal Point','west','Morag Bain',2500,0),(2,'Black Skerry','north','Anders Holt',1800,1),(3,'Otter Bay','west','Cara Finch',1200,0);
+CREATE TABLE dim_pen (pen_id INTEGER, site_id INTEGER, pen_label TEXT, depth_m REAL, hatchery TEXT, stocked_count INTEGER, stocked_on DATE, pen_status TEXT);
+INSERT INTO dim_pen VALUES (1,1,'SP-01',20,'Glenfall',62000,'2023-03-14','growing'),(2,2,'BS-04',25,'Kinvara',48000,'2022-10-02','fallow'),(3,3,'OB-02',15,'Glenfall',35000,'2024-04-09','quarantined');
+CREATE TABLE dim_feed (feed_id INTEGER, feed_name TEXT, supplier TEXT, pellet_mm REAL, protein_pct REAL, price_per_kg REAL, is_medicated BOOLEAN);
+INSERT INTO dim_feed VALUES (1,'Smolt Start','Norfeed',3,48,1.9,0),(2,'Ocean Grow','Aquanta',9,38,1.45,0),(3,'Shield Plus','Norfeed',6,41,2.7,1);
+CREATE TABLE dim_buyer (buyer_id INTEGER, buyer_name TEXT, buyer_type TEXT, port TEXT, is_export BOOLEAN);
+INSERT INTO dim_buyer VALUES (1,'Kiln & Oak','smokehouse','Oban',0),(2,'Maree Bleue','wholesaler','Boulogne',1),(3,'Tidewater Foods','processor','Grimsby',0);
+CREATE TABLE fct_feeding (feeding_id INTEGER, pen_id INTEGER, feed_id INTEGER, fed_at TIMESTAMP, feed_kg REAL, water_temp_c REAL, oxygen_mg_l REAL);
+INSERT INTO fct_feeding VALUES (1,1,2,'2024-05-02 07:00:00',1450,9.8,9.1),(2,3,1,'2024-05-02 07:30:00',210,10.2,NULL),(3,2,3,'2023-08-15 08:00:00',980,14.6,6.9);
+CREATE TABLE fct_mortality (mortality_id INTEGER, pen_id INTEGER, recorded_on DATE, fish_count INTEGER, cause TEXT);
+INSERT INTO fct_mortality VALUES (1,1,'2024-02-10',44,'predator'),(2,2,'2023-08-20',1300,'jellyfish'),(3,3,'2024-04-15',210,NULL);
+CREATE TABLE fct_harvest (harvest_id INTEGER, pen_id INTEGER, buyer_id INTEGER, harvested_at TIMESTAMP, fish_count INTEGER, gutted_kg REAL, grade TEXT, sale_value REAL, is_contract BOOLEAN);
+INSERT INTO fct_harvest VALUES (1,2,1,'2024-01-16 04:30:00',9000,43200,'superior',367000,1),(2,2,2,'2023-12-05 05:00:00',12000,54000,'ordinary',391500,0),(3,1,NULL,'2024-06-11 04:45:00',3000,12900,'production',NULL,0);

@@ -1,0 +1,14 @@
+CREATE TABLE dim_riders (rider_sk INTEGER, username TEXT, age_band TEXT, platform TEXT, is_banned BOOLEAN, signed_up_at TIMESTAMP);
+INSERT INTO dim_riders VALUES (1,'zippy_lu','18-24','ios',0,'2023-04-02 12:00:00'),(2,'marek88','35-44','android',0,'2024-02-17 08:21:00'),(3,'tallfern',NULL,'android',1,'2023-09-30 22:05:00');
+CREATE TABLE dim_scooters (scooter_sk INTEGER, plate TEXT, model TEXT, purchase_price REAL, fleet_status TEXT, deployed_on DATE);
+INSERT INTO dim_scooters VALUES (1,'SC-1042','Glide 2',640,'available','2023-03-01'),(2,'SC-2210','Glide 3',790,'workshop','2024-01-15'),(3,'SC-0077','Urbo',520,'stolen','2022-06-20');
+CREATE TABLE dim_zones (zone_sk INTEGER, zone_name TEXT, city TEXT, parking_bays INTEGER, speed_cap_kmh INTEGER);
+INSERT INTO dim_zones VALUES (1,'Old Town','Graz',40,15),(2,'Harbourfront','Kiel',65,20),(3,'Campus','Graz',90,20);
+CREATE TABLE dim_promos (promo_sk INTEGER, promo_code TEXT, percent_off INTEGER, expires_on DATE);
+INSERT INTO dim_promos VALUES (1,'SPRING20',20,'2024-05-31'),(2,'FIRSTGO',100,NULL),(3,'RAINY',35,'2023-11-30');
+CREATE TABLE fct_rides (ride_id INTEGER, rider_sk INTEGER, scooter_sk INTEGER, start_zone_sk INTEGER, end_zone_sk INTEGER, promo_sk INTEGER, started_at TIMESTAMP, duration_min REAL, distance_km REAL, fare REAL, rating INTEGER, payment_status TEXT);
+INSERT INTO fct_rides VALUES (1,1,1,1,3,NULL,'2024-05-03 08:12:00',11.5,2.6,3.9,5,'captured'),(2,2,2,2,2,1,'2024-04-20 17:45:00',24,5.1,5.6,NULL,'refunded'),(3,3,3,3,1,2,'2023-10-01 01:30:00',7,1.4,0,2,'failed');
+CREATE TABLE fct_repairs (repair_id INTEGER, scooter_sk INTEGER, mechanic TEXT, part TEXT, cost REAL, downtime_hours REAL, is_vandalism BOOLEAN, created_at TIMESTAMP);
+INSERT INTO fct_repairs VALUES (1,2,'Ilka Brandt','brake',34,6,0,'2024-05-05 10:00:00'),(2,1,'Timo Reyes','display',88,30,1,'2023-12-11 14:20:00'),(3,3,'Ilka Brandt','tyre',19,2.5,0,'2023-08-08 09:15:00');
+CREATE TABLE fct_fines (fine_id INTEGER, ride_id INTEGER, violation TEXT, amount REAL, is_waived BOOLEAN, issued_at TIMESTAMP);
+INSERT INTO fct_fines VALUES (1,3,'bad parking',25,0,'2023-10-01 09:00:00'),(2,2,'tandem riding',40,1,'2024-04-21 11:00:00'),(3,1,'bad parking',25,0,'2024-05-03 13:00:00');

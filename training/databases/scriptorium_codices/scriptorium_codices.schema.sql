@@ -1,0 +1,16 @@
+CREATE TABLE abbeys (id INTEGER PRIMARY KEY, name TEXT, religious_order TEXT, region TEXT, founded INTEGER, dissolved INTEGER, mother_house INTEGER REFERENCES abbeys(id));
+INSERT INTO abbeys VALUES (1,'Saint Orrin','Benedictine','Burgundy',910,1790,NULL),(2,'Valclair','Cistercian','Flanders',1132,1796,1),(3,'Marienfels','Carthusian','Swabia',1260,NULL,NULL);
+CREATE TABLE makers (id INTEGER PRIMARY KEY, name TEXT, status TEXT, active_from INTEGER, active_to INTEGER);
+INSERT INTO makers VALUES (1,'Odo the Lame','monk',1140,1172),(2,'Hildeburg','nun',1281,1310),(3,'Master of the Blue Herons','lay',1405,1440);
+CREATE TABLE scripts (id INTEGER PRIMARY KEY, label TEXT);
+INSERT INTO scripts VALUES (1,'Caroline'),(2,'Textura'),(3,'Bastarda');
+CREATE TABLE libraries (id INTEGER PRIMARY KEY, name TEXT, city TEXT, url TEXT, type TEXT);
+INSERT INTO libraries VALUES (1,'Aldous Library','Durham','http://aldous.example','university'),(2,'Stadtarchiv Lindau','Lindau','http://sal.example','municipal'),(3,'Verney Collection','Ghent',NULL,'private');
+CREATE TABLE codices (id INTEGER PRIMARY KEY, shelfmark TEXT, nickname TEXT, year INTEGER, material TEXT, leaves INTEGER, missing_leaves INTEGER, height_mm INTEGER, width_mm INTEGER, columns INTEGER, binding TEXT, palimpsest INTEGER, insured_value INTEGER, url TEXT, link_to_abbey INTEGER REFERENCES abbeys(id), link_to_library INTEGER REFERENCES libraries(id), link_to_script INTEGER REFERENCES scripts(id), scribe INTEGER REFERENCES makers(id), illuminator INTEGER REFERENCES makers(id));
+INSERT INTO codices VALUES (1,'MS 114','Valclair Psalter',1165,'parchment',212,4,310,220,2,'oak boards',0,900000,'http://aldous.example/114',2,1,1,1,NULL),(2,'Cod. 7b','Heron Hours',1422,'vellum',148,0,180,125,1,'velvet',0,2400000,NULL,1,3,3,NULL,3),(3,'Hs. 52',NULL,1299,'paper',96,11,265,190,2,'pigskin',1,75000,'http://sal.example/52',3,2,2,2,2);
+CREATE TABLE texts (id INTEGER PRIMARY KEY, link_to_codex INTEGER REFERENCES codices(id), title TEXT, author TEXT, genre TEXT, first_leaf INTEGER, last_leaf INTEGER, complete TEXT);
+INSERT INTO texts VALUES (1,1,'Psalms','Anonymous','liturgy',7,190,'yes'),(2,3,'On the Virtues of Herbs','Walter of Ely','medicine',1,44,'no'),(3,3,'Annals of the Lake','Berthold','chronicle',45,96,'yes');
+CREATE TABLE miniatures (id INTEGER PRIMARY KEY, link_to_codex INTEGER REFERENCES codices(id), folio TEXT, scene TEXT, type TEXT, gold INTEGER, main_pigment TEXT);
+INSERT INTO miniatures VALUES (1,2,'14r','Annunciation','full page',1,'ultramarine'),(2,2,'63v','Knight fighting a snail','marginal',0,'verdigris'),(3,3,'2r','Mandrake','initial',0,'vermilion');
+CREATE TABLE treatments (id INTEGER PRIMARY KEY, link_to_codex INTEGER REFERENCES codices(id), date TEXT, damage TEXT, conservator TEXT, hours INTEGER, amount REAL);
+INSERT INTO treatments VALUES (1,1,'1998-05-20','mould','Ruth Amory',120,6400),(2,3,'2011-11-03','wormholes','Jan Pieters',45,2900),(3,2,'2016-02-12','flaking paint','Ruth Amory',210,18500);

@@ -1,0 +1,16 @@
+CREATE TABLE `Dive Sites` (`Site ID` INTEGER PRIMARY KEY, `Name` TEXT, `Island` TEXT, `Type` TEXT, `Max Depth` REAL, `Current` TEXT, `Marine Park` TEXT, `Permit Fee` REAL);
+INSERT INTO `Dive Sites` VALUES (1,'Angel Steps','Pulau Biru','Reef',24,'Mild','Yes',12),(2,'Copper Queen','Little Cay','Wreck',42,'Strong','No',0),(3,'The Chimney','Pulau Biru','Cave',35,'None','Yes',20);
+CREATE TABLE Certifications (`Cert Code` TEXT PRIMARY KEY, `Title` TEXT, `Agency` TEXT, `Depth Limit` INTEGER);
+INSERT INTO Certifications VALUES ('OW','Open Water','BlueFin',18),('AD','Advanced','BlueFin',30),('DM','Divemaster','OceanPro',40);
+CREATE TABLE Divers (`Diver ID` INTEGER PRIMARY KEY, `Full Name` TEXT, `Gender` TEXT, `Birth Year` INTEGER, `Home City` TEXT, `Cert Code` TEXT REFERENCES Certifications(`Cert Code`), `Insured` INTEGER, `Phone` TEXT);
+INSERT INTO Divers VALUES (1,'Hanna Voss','F',1989,'Kiel','AD',1,'555-0141'),(2,'Marco Bellini','M',1975,'Genoa','DM',1,'555-0177'),(3,'Joy Tan','F',2001,'Penang','OW',0,'555-0102');
+CREATE TABLE Boats (`Boat ID` INTEGER PRIMARY KEY, `Name` TEXT, `Skipper` TEXT, `Seats` INTEGER, `Length` REAL, `Year Built` INTEGER);
+INSERT INTO Boats VALUES (1,'Sea Sprite','Made Arta',12,11.5,2008),(2,'Manta Two','Carl Ebanks',20,16,2016),(3,'Bubbles','Rina Sari',6,7.2,1999);
+CREATE TABLE Dives (`Dive No` INTEGER PRIMARY KEY, `Diver ID` INTEGER REFERENCES Divers(`Diver ID`), `Guide ID` INTEGER REFERENCES Divers(`Diver ID`), `Site ID` INTEGER REFERENCES `Dive Sites`(`Site ID`), `Boat ID` INTEGER REFERENCES Boats(`Boat ID`), `Date` TEXT, `Time In` TEXT, `Depth` REAL, `Bottom Time` INTEGER, `Start Pressure` INTEGER, `End Pressure` INTEGER, `Gas` TEXT, `Water Temp` REAL, `Visibility` INTEGER, `Price` REAL);
+INSERT INTO Dives VALUES (1,1,2,1,1,'2017-02-12','09:10',21.4,52,200,60,'Air',28,25,45),(2,3,2,1,NULL,'2018-07-03','19:30',12,41,210,80,'Air',27,10,38),(3,1,2,2,2,'2018-11-19','08:05',33.8,35,205,45,'Nitrox',25.5,18,70);
+CREATE TABLE Species (`Species ID` INTEGER PRIMARY KEY, `Common Name` TEXT, `Latin Name` TEXT, `Family` TEXT, `Status` TEXT, `Venomous` INTEGER);
+INSERT INTO Species VALUES (1,'Hawksbill Turtle','Eretmochelys imbricata','Turtles','CR',0),(2,'Red Lionfish','Pterois volitans','Scorpionfishes','LC',1),(3,'Whale Shark','Rhincodon typus','Sharks','EN',0);
+CREATE TABLE Sightings (`Dive No` INTEGER REFERENCES Dives(`Dive No`), `Species ID` INTEGER REFERENCES Species(`Species ID`), `Quantity` INTEGER, `Length` INTEGER, `Photographed` INTEGER);
+INSERT INTO Sightings VALUES (1,1,2,80,1),(2,2,5,30,0),(3,3,1,720,1);
+CREATE TABLE `Gear Rentals` (`Rental ID` INTEGER PRIMARY KEY, `Dive No` INTEGER REFERENCES Dives(`Dive No`), `Item` TEXT, `Size` TEXT, `Price` REAL, `Status` TEXT);
+INSERT INTO `Gear Rentals` VALUES (1,1,'Wetsuit','M',8,'Returned'),(2,2,'Torch',NULL,5,'Lost'),(3,3,'Fins','L',4,'Damaged');

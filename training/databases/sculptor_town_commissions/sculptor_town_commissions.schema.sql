@@ -1,0 +1,16 @@
+CREATE TABLE Sculptors (`Sculptor No` INTEGER PRIMARY KEY, `Full Name` TEXT, Gender TEXT, `Birth Date` TEXT, Style TEXT, Homepage TEXT, Mentor INTEGER REFERENCES Sculptors(`Sculptor No`));
+INSERT INTO Sculptors VALUES (1,'Greta Halvorsen','F','1949-04-22','abstract','www.halvorsen.example',NULL),(2,'Mateo Ruiz','M','1976-09-13','figurative',NULL,1),(3,'Yuki Mori','F','1990-01-05','kinetic','www.mori.example',1);
+CREATE TABLE Towns (`Town No` INTEGER PRIMARY KEY, Name TEXT, Province TEXT, Population INTEGER, `Arts Budget` INTEGER, Coastal TEXT, Homepage TEXT);
+INSERT INTO Towns VALUES (1,'Eastmere','Lakeland',84000,420000,'N','www.eastmere.example'),(2,'Port Sorrel','Westshore',231000,1500000,'Y','www.sorrel.example'),(3,'Dunholt','Lakeland',12500,38000,'N',NULL);
+CREATE TABLE Materials (`Material No` INTEGER PRIMARY KEY, Name TEXT, Class TEXT);
+INSERT INTO Materials VALUES (1,'bronze','metal'),(2,'granite','stone'),(3,'oak','wood');
+CREATE TABLE Proposals (`Proposal No` INTEGER PRIMARY KEY, Sculptor INTEGER REFERENCES Sculptors(`Sculptor No`), Town INTEGER REFERENCES Towns(`Town No`), Title TEXT, Date TEXT, Amount INTEGER, Rank INTEGER, Status TEXT);
+INSERT INTO Proposals VALUES (1,2,1,'The Ferryman','2014-02-10',95000,1,'accepted'),(2,3,2,'Wind Harp','2019-10-01',210000,4,'rejected'),(3,1,3,'Two Stones','2008-06-23',30000,2,'withdrawn');
+CREATE TABLE Monuments (`Monument No` INTEGER PRIMARY KEY, Sculptor INTEGER REFERENCES Sculptors(`Sculptor No`), Town INTEGER REFERENCES Towns(`Town No`), Title TEXT, Date TEXT, Amount INTEGER, Material INTEGER REFERENCES Materials(`Material No`), Height REAL, Weight INTEGER, Setting TEXT, Status TEXT);
+INSERT INTO Monuments VALUES (1,2,1,'The Ferryman','2016-05-28',112000,1,3.2,1400,'square','standing'),(2,1,2,'Tide Gate','1994-09-17',260000,2,7.5,38000,'harbour','standing'),(3,1,3,'Acorn Seat','2001-04-07',9000,3,1.1,300,'park','removed');
+CREATE TABLE Exhibitions (`Exhibition No` INTEGER PRIMARY KEY, Sculptor INTEGER REFERENCES Sculptors(`Sculptor No`), Town INTEGER REFERENCES Towns(`Town No`), Title TEXT, Date TEXT, Weeks INTEGER, Pieces INTEGER, Amount INTEGER, Solo INTEGER);
+INSERT INTO Exhibitions VALUES (1,3,2,'Moving Air','2021-07-03',8,14,46000,1),(2,1,1,'Fifty Years of Stone','2019-03-15',12,40,180000,1),(3,2,3,'New Figures','2011-11-11',3,4,0,0);
+CREATE TABLE Residencies (`Residency No` INTEGER PRIMARY KEY, Sculptor INTEGER REFERENCES Sculptors(`Sculptor No`), Town INTEGER REFERENCES Towns(`Town No`), Date TEXT, Weeks INTEGER, Amount INTEGER, Status TEXT);
+INSERT INTO Residencies VALUES (1,3,3,'2018-01-08',26,13000,'completed'),(2,2,2,'2020-02-03',12,7200,'withdrawn'),(3,1,1,'1985-05-01',52,6000,'completed');
+CREATE TABLE Honours (`Honour No` INTEGER PRIMARY KEY, Sculptor INTEGER REFERENCES Sculptors(`Sculptor No`), Town INTEGER REFERENCES Towns(`Town No`), Title TEXT, Date TEXT, Amount INTEGER, Rank INTEGER);
+INSERT INTO Honours VALUES (1,1,2,'Harbour Medal','1995-01-20',5000,1),(2,3,1,'Young Maker Prize','2017-06-09',1500,2),(3,2,1,'Civic Laurel','2016-12-02',0,1);

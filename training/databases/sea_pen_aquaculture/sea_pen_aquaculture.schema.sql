@@ -1,0 +1,16 @@
+CREATE TABLE company (companyId INTEGER PRIMARY KEY, name TEXT, headOffice TEXT, certified INTEGER, url TEXT);
+INSERT INTO company VALUES (1,'Skerry Salmon','Oban',1,'www.skerry.example'),(2,'Nordlaks Bay','Lerwick',0,NULL),(3,'Tidewater Fish','Oban',1,'www.tidewater.example');
+CREATE TABLE site (siteId INTEGER PRIMARY KEY, name TEXT, loch TEXT, operator INTEGER REFERENCES company(companyId), depth REAL, exposure TEXT, licensedTonnes INTEGER);
+INSERT INTO site VALUES (1,'Seal Rock','Loch Arran',1,42,'exposed',2500),(2,'Kelp Bay','Loch Sunna',2,24,'sheltered',1200),(3,'North Voe','Loch Sunna',3,35,'moderate',1800);
+CREATE TABLE pen (penNo INTEGER PRIMARY KEY, siteId INTEGER REFERENCES site(siteId), species TEXT, diameter INTEGER, depth REAL, netMaterial TEXT, installed TEXT, status TEXT);
+INSERT INTO pen VALUES (11,1,'salmon',38,15,'nylon','2017-03-20','active'),(12,1,'salmon',50,20,'copper','2020-05-02','fallow'),(21,2,'trout',25,10,'nylon','2014-08-11','active');
+CREATE TABLE boat (boatId INTEGER PRIMARY KEY, name TEXT, type TEXT, skipperFirst TEXT, skipperLast TEXT, homePort TEXT, length REAL, built INTEGER, owner INTEGER REFERENCES company(companyId));
+INSERT INTO boat VALUES (1,'Morven Lass','wellboat','Euan','Kerr','Mallaig',62,2015,1),(2,'Puffin','workboat','Ingrid','Moe','Oban',14.5,2008,3),(3,'Grey Seal','barge','Callum','Rae','Lerwick',30,2019,2);
+CREATE TABLE stocking (id INTEGER PRIMARY KEY, penNo INTEGER REFERENCES pen(penNo), boatId INTEGER REFERENCES boat(boatId), date TEXT, fishCount INTEGER, avgWeight REAL, hatchery TEXT, price REAL);
+INSERT INTO stocking VALUES (1,11,1,'2021-04-06',90000,0.12,'Glen Tarf',1.6),(2,21,1,'2021-09-14',40000,0.2,'Ardmore',1.1),(3,12,3,'2020-10-01',120000,0.1,'Glen Tarf',1.5);
+CREATE TABLE feedDelivery (id INTEGER PRIMARY KEY, penNo INTEGER REFERENCES pen(penNo), boatId INTEGER REFERENCES boat(boatId), date TEXT, amount REAL, brand TEXT, price REAL, status TEXT);
+INSERT INTO feedDelivery VALUES (1,11,3,'2021-06-01',24,'AquaGro',1350,'on time'),(2,21,2,'2022-01-17',6.5,'Marine Plus',1480,'late'),(3,12,3,'2021-02-09',31,'AquaGro',1290,'on time');
+CREATE TABLE liceTreatment (id INTEGER PRIMARY KEY, penNo INTEGER REFERENCES pen(penNo), boatId INTEGER REFERENCES boat(boatId), date TEXT, method TEXT, hours REAL, fishLost INTEGER, price REAL, status TEXT);
+INSERT INTO liceTreatment VALUES (1,11,1,'2022-03-03','freshwater',9,210,18000,'effective'),(2,12,1,'2021-08-25','thermal',5.5,1400,26000,'failed'),(3,21,2,'2022-05-12','cleaner fish',2,0,4000,'effective');
+CREATE TABLE harvest (id INTEGER PRIMARY KEY, penNo INTEGER REFERENCES pen(penNo), boatId INTEGER REFERENCES boat(boatId), date TEXT, fishCount INTEGER, avgWeight REAL, grade TEXT, price REAL, hours REAL);
+INSERT INTO harvest VALUES (1,12,1,'2022-04-19',52000,5.4,'superior',7.2,11),(2,11,1,'2022-11-08',47000,4.9,'ordinary',6.1,9.5),(3,21,2,'2022-12-02',8000,3.1,'superior',5.3,6);

@@ -1,0 +1,16 @@
+CREATE TABLE Sector (SectorKey INTEGER PRIMARY KEY, SectorName TEXT, Cyclical TEXT);
+CREATE TABLE Company (Ticker TEXT PRIMARY KEY, Name TEXT, SectorKey INTEGER REFERENCES Sector(SectorKey), Exchange TEXT, FloatYear INTEGER, SharesIssued INTEGER, LastPrice REAL, Chair TEXT, HeadOffice TEXT, Rank INTEGER);
+CREATE TABLE Investor (InvestorKey INTEGER PRIMARY KEY, Name TEXT, Kind TEXT, City TEXT, Insider INTEGER, OpenedOn DATE);
+CREATE TABLE Stockbroker (BrokerKey INTEGER PRIMARY KEY, Name TEXT, Online INTEGER, Url TEXT);
+CREATE TABLE Purchase (Ref INTEGER PRIMARY KEY, InvestorKey INTEGER REFERENCES Investor(InvestorKey), Ticker TEXT REFERENCES Company(Ticker), BrokerKey INTEGER REFERENCES Stockbroker(BrokerKey), Date DATE, Shares INTEGER, Price REAL, Fee REAL, Status TEXT);
+CREATE TABLE Disposal (Ref INTEGER PRIMARY KEY, InvestorKey INTEGER REFERENCES Investor(InvestorKey), Ticker TEXT REFERENCES Company(Ticker), BrokerKey INTEGER REFERENCES Stockbroker(BrokerKey), Date DATE, Shares INTEGER, Price REAL, Fee REAL, Gain REAL, Status TEXT);
+CREATE TABLE Dividend (Ref INTEGER PRIMARY KEY, InvestorKey INTEGER REFERENCES Investor(InvestorKey), Ticker TEXT REFERENCES Company(Ticker), Date DATE, Shares INTEGER, Amount REAL, Kind TEXT, Status TEXT);
+CREATE TABLE Holding (InvestorKey INTEGER REFERENCES Investor(InvestorKey), Ticker TEXT REFERENCES Company(Ticker), Shares INTEGER, Rank INTEGER, Since DATE);
+INSERT INTO Sector VALUES (1,'Mining','Yes'),(2,'Utilities','No'),(3,'Retail','Yes');
+INSERT INTO Company VALUES ('GRV','Greyvale Copper',1,'Main',1987,42000000,6.14,'Alma Reyes','Perth',18),('BWL','Brightwater Light',2,'Main',1995,90000000,2.8,'Colin Ash','Hobart',7),('TOT','Totem Stores',3,'Junior',2019,5500000,0.92,'Wen Zhao','Perth',140);
+INSERT INTO Investor VALUES (1,'Imogen Slate','Individual','Sydney',0,'2008-04-17'),(2,'Harbour Teachers Fund','Pension','Melbourne',0,'1999-01-05'),(3,'Wen Zhao','Individual','Perth',1,'2019-08-30');
+INSERT INTO Stockbroker VALUES (1,'Quicktrade',1,'quicktrade.example'),(2,'Mercer Dunn',0,'mercerdunn.example'),(3,'Ledgerline',1,NULL);
+INSERT INTO Purchase VALUES (1,1,'GRV',1,'2020-03-24',2000,3.05,9.5,'Settled'),(2,2,'BWL',2,'2021-06-11',750000,2.6,1900,'Settled'),(3,3,'TOT',3,'2022-10-03',40000,0.71,25,'Failed');
+INSERT INTO Disposal VALUES (1,1,'GRV',1,'2022-04-19',500,7.2,9.5,2075,'Settled'),(2,3,'TOT',2,'2021-02-08',100000,1.65,410,65000,'Settled'),(3,2,'BWL',2,'2023-01-27',50000,2.45,160,-7500,'Pending');
+INSERT INTO Dividend VALUES (1,1,'GRV','2021-09-30',2000,340,'Final','Reinvested'),(2,2,'BWL','2022-03-31',750000,45000,'Interim','Paid'),(3,3,'TOT','2020-12-15',900000,9000,'Special','Unclaimed');
+INSERT INTO Holding VALUES (1,'GRV',1500,2210,'2020-03-24'),(2,'BWL',700000,4,'2021-06-11'),(3,'TOT',800000,1,'2019-08-30');

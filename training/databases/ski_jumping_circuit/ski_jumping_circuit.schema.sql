@@ -1,0 +1,18 @@
+CREATE TABLE skiMakers (makerId INTEGER PRIMARY KEY, name TEXT, url TEXT);
+INSERT INTO skiMakers VALUES (1,'Falke','www.falke-ski.example'),(2,'Nordvind','www.nordvind.example'),(3,'Aerolit',NULL);
+CREATE TABLE jumpers (jumperId INTEGER PRIMARY KEY, forename TEXT, surname TEXT, sex TEXT, born DATE, height INTEGER, weight REAL, club TEXT, makerId INTEGER REFERENCES skiMakers(makerId));
+INSERT INTO jumpers VALUES (1,'Anders','Myhre','M','1996-01-19',178,61,'Lia IL',2),(2,'Katja','Zupan','F','2001-08-04',166,52.5,'SK Triglav',1),(3,'Piotr','Gawron','M','1989-12-12',174,58,'KS Halny',1);
+CREATE TABLE hills (hillId INTEGER PRIMARY KEY, name TEXT, town TEXT, hillSize INTEGER, kPoint INTEGER, built INTEGER, capacity INTEGER, floodlit INTEGER);
+INSERT INTO hills VALUES (1,'Eagle Rock','Oberau',140,125,1953,26000,1),(2,'Granbakken','Lia',102,90,1978,7000,0),(3,'Velika','Dolina',240,200,1969,41000,1);
+CREATE TABLE meets (meetId INTEGER PRIMARY KEY, name TEXT, hillId INTEGER REFERENCES hills(hillId), season INTEGER, date DATE, weather TEXT, spectators INTEGER);
+INSERT INTO meets VALUES (1,'New Year Trophy',1,2019,'2019-01-01','snow',24100),(2,'Midnight Cup',2,2020,'2020-02-15','clear',5200),(3,'Flying Week',3,2020,'2020-03-20','fog',38000);
+CREATE TABLE trainingJumps (trainingId INTEGER PRIMARY KEY, meetId INTEGER REFERENCES meets(meetId), jumperId INTEGER REFERENCES jumpers(jumperId), distance REAL, speed REAL, gate INTEGER, rank INTEGER);
+INSERT INTO trainingJumps VALUES (1,1,1,131.5,92.4,12,3),(2,2,2,95,86.1,18,1),(3,3,3,211,103.2,9,14);
+CREATE TABLE qualifications (qualificationId INTEGER PRIMARY KEY, meetId INTEGER REFERENCES meets(meetId), jumperId INTEGER REFERENCES jumpers(jumperId), distance REAL, points REAL, wind REAL, rank INTEGER, status TEXT);
+INSERT INTO qualifications VALUES (1,1,1,134,138.2,0.6,2,'Q'),(2,2,2,91.5,110.4,-0.4,6,'Q'),(3,3,3,172,140.9,-1.1,44,'NQ');
+CREATE TABLE finals (finalId INTEGER PRIMARY KEY, meetId INTEGER REFERENCES meets(meetId), jumperId INTEGER REFERENCES jumpers(jumperId), distance REAL, speed REAL, styleMarks REAL, points REAL, wind REAL, rank INTEGER, status TEXT, prize INTEGER);
+INSERT INTO finals VALUES (1,1,1,138.5,92.9,57,281.3,0.9,1,'landed',10000),(2,2,2,97,86.4,54.5,240.1,0.2,3,'landed',2500),(3,1,3,119,91.8,28,88.6,-0.8,30,'fell',100);
+CREATE TABLE standings (meetId INTEGER REFERENCES meets(meetId), jumperId INTEGER REFERENCES jumpers(jumperId), points INTEGER, rank INTEGER, wins INTEGER);
+INSERT INTO standings VALUES (1,1,620,1,3),(2,2,410,4,1),(3,3,95,31,0);
+CREATE TABLE equipmentChecks (checkId INTEGER PRIMARY KEY, meetId INTEGER REFERENCES meets(meetId), jumperId INTEGER REFERENCES jumpers(jumperId), item TEXT, status TEXT, inspector TEXT);
+INSERT INTO equipmentChecks VALUES (1,1,1,'suit','passed','Sepp Auer'),(2,2,2,'skis','passed','Liv Moen'),(3,3,3,'boots','failed','Sepp Auer');

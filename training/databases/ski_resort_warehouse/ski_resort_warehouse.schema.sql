@@ -1,0 +1,16 @@
+CREATE TABLE dimGuest (guestId INTEGER, guestName TEXT, homeState TEXT, birthYear INTEGER, ability TEXT, isOptedIn BOOLEAN);
+INSERT INTO dimGuest VALUES (1,'Freya Dalton','Utah',1991,'expert',1),(2,'Omar Lisle','Texas',2010,'beginner',0),(3,'June Takeda',NULL,1958,'intermediate',1);
+CREATE TABLE dimPassType (passTypeId INTEGER, passName TEXT, validDays INTEGER, listPrice REAL, hasBlackouts BOOLEAN);
+INSERT INTO dimPassType VALUES (1,'Day Ticket',1,129,0),(2,'Flex Five',5,499,1),(3,'Summit Season',150,1190,0);
+CREATE TABLE dimLift (liftId INTEGER, liftName TEXT, liftKind TEXT, mountainFace TEXT, verticalFt INTEGER, hourlyCapacity INTEGER, builtYear INTEGER);
+INSERT INTO dimLift VALUES (1,'Eagle Express','chair','north',1850,2400,2015),(2,'Skyway','gondola','east',2700,3000,2021),(3,'Bunny Tow','surface','east',120,600,1994);
+CREATE TABLE fctPassSale (saleId INTEGER, guestId INTEGER, passTypeId INTEGER, channel TEXT, pricePaid REAL, isRefunded BOOLEAN, purchasedAt TIMESTAMP);
+INSERT INTO fctPassSale VALUES (1,1,3,'online',990,0,'2023-09-18 20:11:00'),(2,2,1,'window',129,0,'2024-01-13 08:40:00'),(3,3,2,'online',449,1,'2023-12-02 13:00:00');
+CREATE TABLE fctScan (scanId INTEGER, saleId INTEGER, liftId INTEGER, scannedAt TIMESTAMP, waitMinutes REAL, result TEXT);
+INSERT INTO fctScan VALUES (1,1,1,'2024-01-13 09:02:00',6,'admitted'),(2,2,3,'2024-01-13 10:15:00',2,'admitted'),(3,3,2,'2023-12-27 11:30:00',21,'denied');
+CREATE TABLE fctGearRental (rentalId INTEGER, guestId INTEGER, gear TEXT, rentalFee REAL, damageFee REAL, checkedOutAt TIMESTAMP, returnedAt TIMESTAMP);
+INSERT INTO fctGearRental VALUES (1,2,'snowboard',55,0,'2024-01-13 08:55:00','2024-01-13 16:10:00'),(2,3,'skis',62,80,'2023-12-27 09:00:00','2023-12-29 15:45:00'),(3,2,'helmet',12,0,'2024-01-13 08:56:00',NULL);
+CREATE TABLE fctStoppage (stoppageId INTEGER, liftId INTEGER, cause TEXT, minutesDown INTEGER, wasEvacuated BOOLEAN, beganAt TIMESTAMP);
+INSERT INTO fctStoppage VALUES (1,2,'wind',190,0,'2024-02-04 10:20:00'),(2,1,'mechanical',75,1,'2023-12-19 13:05:00'),(3,1,'icing',30,0,'2024-01-22 08:30:00');
+CREATE TABLE dailyConditions (reportDate DATE, newSnowInches REAL, baseDepthInches REAL, lowTempF INTEGER, openTrails INTEGER, isHoliday BOOLEAN);
+INSERT INTO dailyConditions VALUES ('2023-12-27',4,48,12,71,1),('2024-01-13',14,73,-2,96,0),('2024-02-04',0,88,20,54,0);

@@ -1,0 +1,14 @@
+CREATE TABLE leads (id INTEGER, contact_name TEXT, email TEXT, county TEXT, source TEXT, roof_type TEXT, is_qualified BOOLEAN, created_at TIMESTAMP);
+INSERT INTO leads VALUES (1,'Dora Whitlock','dora@mailbox.example','Marin','referral','tile',1,'2023-02-11 10:15:00'),(2,'Sam Okoro',NULL,'Yolo','website','metal',0,'2024-01-23 18:02:00'),(3,'Priya Lund','pl@post.example','Napa','canvassing','shingle',1,'2024-04-06 12:40:00');
+CREATE TABLE advisors (id INTEGER, name TEXT, office TEXT, commission_rate REAL);
+INSERT INTO advisors VALUES (1,'Cal Brennan','Petaluma',0.04),(2,'Yuki Soto','Davis',0.05),(3,'Nell Harte','Davis',0.035);
+CREATE TABLE quotes (id INTEGER, lead_id INTEGER, advisor_id INTEGER, quoted_price REAL, discount REAL, financing TEXT, includes_battery BOOLEAN, status TEXT, sent_at TIMESTAMP, signed_at TIMESTAMP);
+INSERT INTO quotes VALUES (1,1,1,24500,1000,'cash',1,'accepted','2023-02-20 09:00:00','2023-03-01 16:30:00'),(2,3,2,17800,0,'lease',0,'expired','2024-04-12 11:00:00',NULL),(3,3,2,16900,900,'cash',0,'accepted','2024-05-20 13:10:00','2024-05-24 10:00:00');
+CREATE TABLE crews (id INTEGER, name TEXT, foreman TEXT, headcount INTEGER, is_subcontractor BOOLEAN);
+INSERT INTO crews VALUES (1,'Falcon','Rui Mendes',4,0),(2,'Juniper','Abe Stroud',5,1),(3,'Granite','Tess Yarrow',3,0);
+CREATE TABLE panel_models (id INTEGER, name TEXT, manufacturer TEXT, watts INTEGER, unit_cost REAL, warranty_years INTEGER);
+INSERT INTO panel_models VALUES (1,'HX400','Heliox',400,182,25),(2,'Aura 430','Brightfold',430,214,30),(3,'HX360','Heliox',360,149,20);
+CREATE TABLE installations (id INTEGER, quote_id INTEGER, crew_id INTEGER, panel_model_id INTEGER, panel_count INTEGER, system_kw REAL, labor_hours REAL, status TEXT, started_at TIMESTAMP, completed_at TIMESTAMP);
+INSERT INTO installations VALUES (1,1,1,1,22,8.8,64,'completed','2023-04-10 08:00:00','2023-04-12 15:00:00'),(2,3,2,2,14,6.02,18,'delayed','2024-07-01 08:00:00',NULL),(3,7,3,3,30,10.8,80,'completed','2024-03-04 07:30:00','2024-03-08 17:00:00');
+CREATE TABLE warranty_claims (id INTEGER, installation_id INTEGER, issue TEXT, repair_cost REAL, opened_at TIMESTAMP, resolved_at TIMESTAMP);
+INSERT INTO warranty_claims VALUES (1,1,'inverter',640,'2023-11-02 09:12:00','2023-11-09 14:00:00'),(2,3,'leak',1200,'2024-04-15 08:44:00',NULL),(3,1,'wiring',180,'2024-02-20 16:20:00','2024-02-21 11:00:00');

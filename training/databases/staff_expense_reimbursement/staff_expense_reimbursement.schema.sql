@@ -1,0 +1,16 @@
+CREATE TABLE team (id INTEGER PRIMARY KEY, name TEXT, building TEXT);
+CREATE TABLE person (id INTEGER PRIMARY KEY, forename TEXT, surname TEXT, job TEXT, band INTEGER, team_ref INTEGER REFERENCES team(id), remote TEXT, started DATE, card_limit INTEGER);
+CREATE TABLE engagement (code TEXT PRIMARY KEY, name TEXT, client TEXT, city TEXT, budget INTEGER, billable TEXT, status TEXT, owner INTEGER REFERENCES person(id));
+CREATE TABLE cost_type (id INTEGER PRIMARY KEY, name TEXT, cap REAL);
+CREATE TABLE `out-of-pocket` (id INTEGER PRIMARY KEY, person_ref INTEGER REFERENCES person(id), code TEXT REFERENCES engagement(code), type_ref INTEGER REFERENCES cost_type(id), date DATE, amount REAL, has_receipt INTEGER, note TEXT, status TEXT, approver INTEGER REFERENCES person(id));
+CREATE TABLE card_charge (id INTEGER PRIMARY KEY, person_ref INTEGER REFERENCES person(id), code TEXT REFERENCES engagement(code), type_ref INTEGER REFERENCES cost_type(id), date DATE, amount REAL, merchant TEXT, currency TEXT, status TEXT);
+CREATE TABLE advance (id INTEGER PRIMARY KEY, person_ref INTEGER REFERENCES person(id), code TEXT REFERENCES engagement(code), date DATE, amount REAL, unspent REAL, status TEXT);
+CREATE TABLE mileage (id INTEGER PRIMARY KEY, person_ref INTEGER REFERENCES person(id), code TEXT REFERENCES engagement(code), date DATE, origin TEXT, destination TEXT, miles INTEGER, passengers INTEGER, amount REAL, status TEXT);
+INSERT INTO team VALUES (1,'Advisory','Kestrel House'),(2,'Field Survey','The Yard'),(3,'Marketing','Kestrel House');
+INSERT INTO person VALUES (1,'Alice','Mburu','Partner',7,1,'no','2008-09-01',10000),(2,'Stefan','Gill','Surveyor',3,2,'yes','2019-03-18',1500),(3,'Noor','Haddad','Analyst',2,1,'no','2022-01-10',NULL);
+INSERT INTO engagement VALUES ('E-14','Harbour Review','Port of Tayle','Dundee',40000,'yes','live',1),('E-22','Quarry Mapping','Stonecroft','Buxton',12500,'yes','finished',2),('X-03','Brand Refresh',NULL,'Leeds',8000,'no','paused',1);
+INSERT INTO cost_type VALUES (1,'Hotel',160),(2,'Meals',35),(3,'Taxi',60);
+INSERT INTO `out-of-pocket` VALUES (1,3,'E-14',2,'2023-05-16',41.2,1,'Dinner after workshop','repaid',1),(2,2,'E-22',3,'2022-10-04',18,0,'Station to site','rejected',1),(3,3,'X-03',1,'2023-06-21',129,1,'One night','submitted',NULL);
+INSERT INTO card_charge VALUES (1,1,'E-14',1,'2023-05-15',310,'Tay View Hotel','GBP','matched'),(2,2,'E-22',2,'2022-10-05',12.6,'Peak Cafe','GBP','queried'),(3,1,'X-03',3,'2023-02-09',54,'Citycab','EUR','unmatched');
+INSERT INTO advance VALUES (1,3,'E-14','2023-05-10',300,42,'cleared'),(2,2,'E-22','2022-09-28',500,0,'outstanding'),(3,3,'X-03','2023-06-15',150,150,'cleared');
+INSERT INTO mileage VALUES (1,2,'E-22','2022-10-11','Derby','Buxton',68,0,30.6,'repaid'),(2,1,'E-14','2023-05-15','Leeds','Dundee',560,2,308,'repaid'),(3,2,'X-03','2023-03-02','Derby','Leeds',150,1,75,'submitted');

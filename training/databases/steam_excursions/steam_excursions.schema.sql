@@ -1,0 +1,10 @@
+CREATE TABLE locomotives (loco_id INTEGER PRIMARY KEY, loco_name TEXT, builder TEXT, built_year INTEGER, livery TEXT, top_speed INTEGER, weight_tons REAL, in_service TEXT);
+CREATE TABLE halts (halt_id INTEGER PRIMARY KEY, halt_name TEXT, shire TEXT, platform_count INTEGER, has_tearoom TEXT);
+CREATE TABLE volunteers (volunteer_id INTEGER PRIMARY KEY, given_name TEXT, family_name TEXT, age INTEGER, former_job TEXT);
+CREATE TABLE excursions (excursion_id INTEGER PRIMARY KEY, excursion_name TEXT, loco_id INTEGER REFERENCES locomotives(loco_id), origin INTEGER REFERENCES halts(halt_id), destination INTEGER REFERENCES halts(halt_id), run_date DATE, miles REAL, fare REAL, passengers INTEGER);
+CREATE TABLE rosters (excursion_id INTEGER REFERENCES excursions(excursion_id), volunteer_id INTEGER REFERENCES volunteers(volunteer_id), post TEXT, shift_hours REAL);
+INSERT INTO locomotives VALUES (1,'Lady Agnes','Crewe Works',1927,'maroon',75,88.5,'Y'),(2,'Puffing Tom','Hunslow',1899,'green',30,24,'N'),(3,'Black Knight','Crewe Works',1951,'black',90,104,'Y');
+INSERT INTO halts VALUES (1,'Appleford','Dorset',2,'Y'),(2,'Moor End','Somerset',1,'N'),(3,'Kings Quay','Dorset',4,'Y');
+INSERT INTO volunteers VALUES (1,'Arthur','Penn',71,'engineer'),(2,'Beth','Cole',38,'teacher'),(3,'Idris','Vaughan',56,'postman');
+INSERT INTO excursions VALUES (1,'Santa Special',1,1,3,'2023-12-16',14,22,260),(2,'Moorland Rambler',3,3,2,'2023-06-10',31,35,180),(3,'Cream Tea Express',1,2,1,'2024-05-04',17,48,96);
+INSERT INTO rosters VALUES (1,1,'driver',6),(1,2,'guard',5.5),(2,3,'fireman',8);

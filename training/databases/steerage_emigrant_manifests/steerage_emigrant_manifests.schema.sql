@@ -1,0 +1,12 @@
+CREATE TABLE port (port_id INTEGER PRIMARY KEY, port_name TEXT, coast TEXT, quarantine_station TEXT);
+INSERT INTO port VALUES (1,'Bremen','North Sea','no'),(2,'Baltimore','Atlantic','yes'),(3,'Naples','Mediterranean','no');
+CREATE TABLE vessel (vessel_id INTEGER PRIMARY KEY, name TEXT, line TEXT, propulsion TEXT, tonnage INTEGER, berths INTEGER, launched INTEGER);
+INSERT INTO vessel VALUES (1,'Amalia','Hansa Packet','sail',890,310,1851),(2,'Northern Light','Blue Anchor','steam',5400,1250,1889),(3,'Stella Maris','Linea Sud','steam',7100,1800,1902);
+CREATE TABLE crossing (crossing_id INTEGER PRIMARY KEY, vessel_id INTEGER REFERENCES vessel(vessel_id), from_port INTEGER REFERENCES port(port_id), to_port INTEGER REFERENCES port(port_id), sailed TEXT, arrived TEXT, master TEXT, crew INTEGER, deaths INTEGER, births INTEGER);
+INSERT INTO crossing VALUES (1,1,1,2,'1854-04-10','1854-05-29','Capt. Dreyer',24,9,2),(2,2,1,2,'1893-09-02','1893-09-15','Capt. Moss',130,0,1),(3,3,3,2,'1907-03-21','1907-04-04','Capt. Ferro',165,1,0);
+CREATE TABLE occupation (occupation_id INTEGER PRIMARY KEY, name TEXT, skilled INTEGER);
+INSERT INTO occupation VALUES (1,'labourer',0),(2,'blacksmith',1),(3,'seamstress',1);
+CREATE TABLE passenger (passenger_id INTEGER PRIMARY KEY, crossing_id INTEGER REFERENCES crossing(crossing_id), forename TEXT, family_name TEXT, sex TEXT, age INTEGER, marital TEXT, occupation_id INTEGER REFERENCES occupation(occupation_id), literate INTEGER, last_residence TEXT, destination TEXT, class INTEGER, fare REAL, cash REAL, bags INTEGER, height_in INTEGER, eyes TEXT, paid_by TEXT);
+INSERT INTO passenger VALUES (1,1,'Johann','Reuter','m',34,'M',2,1,'Kassel','Cincinnati',3,28,40,2,68,'blue','self'),(2,2,'Zofia','Wrona','f',19,'S',3,0,'Tarnow','Chicago',3,31.5,8,1,62,'grey','brother'),(3,3,'Carlo','Vitale','m',52,'W',1,1,'Avellino','Pittsburgh',2,55,120,3,66,'brown','self');
+CREATE TABLE detention (case_no INTEGER PRIMARY KEY, passenger_id INTEGER REFERENCES passenger(passenger_id), date TEXT, cause TEXT, days INTEGER, meals INTEGER, outcome TEXT, inspector TEXT);
+INSERT INTO detention VALUES (1,2,'1893-09-15','unaccompanied',3,8,'admitted','Hale'),(2,3,'1907-04-04','no papers',11,31,'deported','Burke'),(3,1,'1854-05-30','stowaway inquiry',1,2,'admitted','Hale');

@@ -1,0 +1,14 @@
+CREATE TABLE neighbourhoods (nbhd_id INTEGER PRIMARY KEY, name TEXT, residents INTEGER, conservation_area TEXT, tariff REAL);
+INSERT INTO neighbourhoods VALUES (1,'Old Town',9200,'yes',0.21),(2,'Ferndale',15400,'no',0.19),(3,'Gasworks',6100,'no',0.19);
+CREATE TABLE streets (street_id INTEGER PRIMARY KEY, name TEXT, nbhd_id INTEGER REFERENCES neighbourhoods(nbhd_id), type TEXT, length INTEGER, speed_limit INTEGER);
+INSERT INTO streets VALUES (1,'Candle Row',1,'pedestrian',240,NULL),(2,'Beech Avenue',2,'residential',880,30),(3,'Retort Way',3,'arterial',2600,60);
+CREATE TABLE lamp_models (model_id INTEGER PRIMARY KEY, name TEXT, maker TEXT, type TEXT, watts INTEGER, lumens INTEGER, kelvin INTEGER, price REAL, warranty_years INTEGER);
+INSERT INTO lamp_models VALUES (1,'Halo 40','Lumetra','LED',40,5600,3000,210,10),(2,'Amberline','Norlux','sodium',150,16500,2000,95,2),(3,'Regent Lantern','Lumetra','LED',28,3100,2700,640,8);
+CREATE TABLE finishes (finish_id INTEGER PRIMARY KEY, colour TEXT);
+INSERT INTO finishes VALUES (1,'green'),(2,'black'),(3,'grey');
+CREATE TABLE poles (pole_id INTEGER PRIMARY KEY, tag TEXT, street_id INTEGER REFERENCES streets(street_id), model_id INTEGER REFERENCES lamp_models(model_id), finish_id INTEGER REFERENCES finishes(finish_id), material TEXT, height REAL, installed DATE, burn_hours INTEGER, dimmable INTEGER, has_camera INTEGER, has_charger INTEGER, latitude REAL, longitude REAL, status TEXT);
+INSERT INTO poles VALUES (1,'OT-0012',1,3,2,'cast iron',4.5,'1932-05-01',4100,1,1,0,51.204,0.271,'lit'),(2,'FD-0877',2,1,1,'aluminium',6,'2018-10-22',3650,1,0,1,51.219,0.302,'lit'),(3,'GW-0430',3,2,3,'concrete',10,'1979-03-15',4100,0,0,0,51.188,0.255,'dark');
+CREATE TABLE contractors (contractor_id INTEGER PRIMARY KEY, name TEXT, contact TEXT, phone TEXT, rating REAL, hourly_rate REAL);
+INSERT INTO contractors VALUES (1,'Brightway Services','Lou Farrant','555-6100',4.6,72),(2,'Volt & Ladder','Dee Marchetti','555-6233',3.9,58),(3,'Civic Electrical','Sam Obi','555-6371',4.2,65);
+CREATE TABLE faults (fault_id INTEGER PRIMARY KEY, pole_id INTEGER REFERENCES poles(pole_id), type TEXT, reported DATE, reported_by TEXT, priority INTEGER, assigned_to INTEGER REFERENCES contractors(contractor_id), fixed DATE, hours REAL, parts_cost REAL, status TEXT);
+INSERT INTO faults VALUES (1,3,'outage','2023-01-08','resident',2,2,NULL,NULL,NULL,'open'),(2,1,'flickering','2022-11-14','sensor',3,1,'2022-11-17',1.5,38,'closed'),(3,2,'knocked down','2021-12-31','police',1,3,'2022-01-06',9,1450,'closed');

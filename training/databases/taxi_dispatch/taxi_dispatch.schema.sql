@@ -1,0 +1,10 @@
+CREATE TABLE Cab (CabID INTEGER PRIMARY KEY, Plate TEXT, BodyType TEXT, Color TEXT, Seats INTEGER, Odometer INTEGER, WheelchairAccess TEXT);
+CREATE TABLE Cabbie (CabbieID INTEGER PRIMARY KEY, GivenName TEXT, Surname TEXT, Sex TEXT, LicenceYear INTEGER, PenaltyPoints INTEGER, CabID INTEGER REFERENCES Cab(CabID));
+CREATE TABLE Zone (ZoneCode TEXT PRIMARY KEY, ZoneName TEXT, Population INTEGER, Surcharge REAL);
+CREATE TABLE Passenger (PassengerID INTEGER PRIMARY KEY, Name TEXT, Mobile TEXT, AccountType TEXT);
+CREATE TABLE Ride (RideID INTEGER PRIMARY KEY, CabbieID INTEGER REFERENCES Cabbie(CabbieID), PassengerID INTEGER REFERENCES Passenger(PassengerID), PickupZone TEXT REFERENCES Zone(ZoneCode), DropoffZone TEXT REFERENCES Zone(ZoneCode), RideDate DATE, Distance REAL, Fare REAL, Tip REAL, PaymentMethod TEXT);
+INSERT INTO Cab VALUES (1,'KX19 TAB','sedan','black',4,182000,'N'),(2,'LM22 VAN','minivan','silver',7,64000,'Y'),(3,'RP20 CAB','wagon','yellow',5,121500,'N');
+INSERT INTO Cabbie VALUES (1,'Femi','Ojo','M',2009,0,1),(2,'Greta','Sand','F',2018,3,2),(3,'Raj','Malik','M',2001,6,1);
+INSERT INTO Zone VALUES ('OT','Old Town',18000,0),('HB','Harbour',9500,1.5),('UN','University',26000,0.5);
+INSERT INTO Passenger VALUES (1,'Clive Roe','07700 900114','Corporate'),(2,'Mei Tan','07700 900562','Personal'),(3,'Una Boyle','07700 900871','Personal');
+INSERT INTO Ride VALUES (1,1,1,'OT','HB','2024-07-01',6.2,17.4,2,'card'),(2,2,2,'UN','OT','2024-07-01',3.1,9.8,0,'cash'),(3,1,2,'HB','UN','2024-07-04',11,28.5,4,'app');

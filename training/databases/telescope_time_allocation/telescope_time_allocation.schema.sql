@@ -1,0 +1,16 @@
+CREATE TABLE observatory (obs_id INTEGER PRIMARY KEY, name TEXT, mountain TEXT, altitude INTEGER, hemisphere TEXT, clear_nights INTEGER, url TEXT);
+INSERT INTO observatory VALUES (1,'Cerro Alto','Pico Seco',2680,'S',310,'https://cerroalto.example'),(2,'Northlight','Mount Ardent',1900,'N',205,'https://northlight.example'),(3,'Karoo Sky','Rooiberg',1760,'S',250,NULL);
+CREATE TABLE telescope (tel_id INTEGER PRIMARY KEY, name TEXT, link_to_observatory INTEGER REFERENCES observatory(obs_id), aperture REAL, band TEXT, first_light INTEGER, robotic INTEGER, hourly_cost REAL);
+INSERT INTO telescope VALUES (1,'Condor',1,8.1,'optical',2001,0,4200),(2,'Lantern',2,2.4,'infrared',1987,0,650),(3,'Swiftlet',3,0.9,'optical',2016,1,80);
+CREATE TABLE university (uni_id INTEGER PRIMARY KEY, name TEXT, city TEXT, rank INTEGER, partner TEXT);
+INSERT INTO university VALUES (1,'Halden Polytechnic','Halden',41,'Y'),(2,'University of Port Ellis','Port Ellis',12,'N'),(3,'Mirabel College','Mirabel',130,'Y');
+CREATE TABLE astronomer (astro_id INTEGER PRIMARY KEY, given_name TEXT, family_name TEXT, position TEXT, link_to_university INTEGER REFERENCES university(uni_id), phd_year INTEGER, email TEXT);
+INSERT INTO astronomer VALUES (1,'Leila','Haddad','professor',2,1998,'lh@pe.example'),(2,'Tomas','Rydell','postdoc',1,2019,'tr@halden.example'),(3,'Mei','Kuan','student',3,NULL,'mk@mirabel.example');
+CREATE TABLE object_class (class_id INTEGER PRIMARY KEY, label TEXT);
+INSERT INTO object_class VALUES (1,'quasar'),(2,'white dwarf'),(3,'spiral galaxy');
+CREATE TABLE target (target_id INTEGER PRIMARY KEY, designation TEXT, link_to_class INTEGER REFERENCES object_class(class_id), constellation TEXT, ra REAL, declination REAL, magnitude REAL, distance_pc REAL);
+INSERT INTO target VALUES (1,'QX 1142',1,'Virgo',175.6,2.1,17.3,900000000),(2,'WD 0431',2,'Taurus',67.9,17.5,13.8,46),(3,'GC 7710',3,'Pavo',290.2,-63.8,9.9,9100000);
+CREATE TABLE proposal (code TEXT PRIMARY KEY, title TEXT, lead INTEGER REFERENCES astronomer(astro_id), referee INTEGER REFERENCES astronomer(astro_id), semester TEXT, date TEXT, hours_requested REAL, hours_awarded REAL, points REAL, status TEXT);
+INSERT INTO proposal VALUES ('P21-004','Echoes of Distant Quasars',1,2,'2021A','2020-09-28',40,32,8.9,'approved'),('P21-118','Cooling Embers',2,1,'2021B','2021-03-30',18,0,4.2,'rejected'),('P22-051','Dust Lanes Revisited',3,1,'2022A','2021-09-15',12,12,7.5,'approved');
+CREATE TABLE observation (id INTEGER PRIMARY KEY, link_to_proposal TEXT REFERENCES proposal(code), link_to_telescope INTEGER REFERENCES telescope(tel_id), link_to_target INTEGER REFERENCES target(target_id), date TEXT, hours REAL, filter TEXT, seeing REAL, moon_pct INTEGER, status TEXT);
+INSERT INTO observation VALUES (1,'P21-004',1,1,'2021-03-12',3.5,'R',0.6,2,'complete'),(2,'P22-051',3,3,'2022-05-20',1.2,'V',1.8,78,'clouded out'),(3,'P21-004',2,1,'2021-04-09',2,'K',1.1,10,'fault');

@@ -1,0 +1,12 @@
+CREATE TABLE Recruiter (Recruiter_ID INTEGER PRIMARY KEY, Name TEXT, Office TEXT, Commission_Rate REAL);
+CREATE TABLE Worker (Worker_ID INTEGER PRIMARY KEY, Name TEXT, Age INTEGER, Sex TEXT, Hometown TEXT, Has_Driving_Licence TEXT, Recruiter_ID INTEGER REFERENCES Recruiter(Recruiter_ID));
+CREATE TABLE Company (Company_ID INTEGER PRIMARY KEY, Name TEXT, Sector TEXT, Headquarters TEXT, Num_of_Employees INTEGER, Founded INTEGER);
+CREATE TABLE Skill (Skill_ID INTEGER PRIMARY KEY, Skill_Name TEXT);
+CREATE TABLE Worker_Skill (Worker_ID INTEGER REFERENCES Worker(Worker_ID), Skill_ID INTEGER REFERENCES Skill(Skill_ID), Level INTEGER, PRIMARY KEY (Worker_ID, Skill_ID));
+CREATE TABLE Placement (Placement_ID INTEGER PRIMARY KEY, Worker_ID INTEGER REFERENCES Worker(Worker_ID), Company_ID INTEGER REFERENCES Company(Company_ID), Job_Title TEXT, Start_Date DATE, Weeks INTEGER, Hourly_Rate REAL);
+INSERT INTO Recruiter VALUES (1,'Gail Sutter','Northside',0.12),(2,'Marco Venn','Downtown',0.1),(3,'Aisha Bello','Downtown',0.15);
+INSERT INTO Worker VALUES (1,'Jon Tamm',24,'M','Dayton','Y',1),(2,'Lucia Ferro',38,'F','Akron','N',2),(3,'Wes Harker',57,'M','Toledo','Y',2);
+INSERT INTO Company VALUES (1,'Boxway','Logistics','Toledo',1200,1994),(2,'Crumb and Co','Food','Dayton',85,2011),(3,'Ledgerline','Accounting','Columbus',340,1978);
+INSERT INTO Skill VALUES (1,'forklift'),(2,'typing'),(3,'payroll');
+INSERT INTO Worker_Skill VALUES (1,1,3),(2,2,5),(2,3,4);
+INSERT INTO Placement VALUES (1,1,1,'Packer','2023-11-06',8,16.5),(2,2,3,'Clerk','2024-01-15',26,22),(3,3,1,'Driver','2024-03-04',4,24.75);

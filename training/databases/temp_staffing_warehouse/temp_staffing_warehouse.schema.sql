@@ -1,0 +1,12 @@
+CREATE TABLE stg_workers (worker_id INTEGER, first_name TEXT, last_name TEXT, trade TEXT, home_city TEXT, phone TEXT, referred_by INTEGER, is_vetted BOOLEAN, registered_at TIMESTAMP);
+INSERT INTO stg_workers VALUES (1,'Nadia','Ferris','welder','Tulsa','555-0141',NULL,1,'2022-06-01 09:00:00'),(2,'Jon','Abara','picker','Wichita',NULL,1,0,'2023-09-14 13:25:00'),(3,'Mei','Castell','receptionist','Tulsa','555-0177',1,1,'2024-01-08 10:40:00');
+CREATE TABLE stg_employers (employer_id INTEGER, company_name TEXT, industry TEXT, state TEXT, payment_terms_days INTEGER, is_on_hold BOOLEAN);
+INSERT INTO stg_employers VALUES (1,'Redbud Steel','manufacturing','OK',30,0),(2,'Prairie Cold Store','logistics','KS',45,0),(3,'Oakline Partners','finance','OK',60,1);
+CREATE TABLE stg_recruiters (recruiter_id INTEGER, recruiter_name TEXT, branch TEXT, annual_target INTEGER);
+INSERT INTO stg_recruiters VALUES (1,'Beth Oyelaran','Downtown',120),(2,'Carl Dunmore','Northside',90),(3,'Ana Pell','Downtown',100);
+CREATE TABLE stg_job_orders (job_order_id INTEGER, employer_id INTEGER, job_title TEXT, openings INTEGER, status TEXT, is_urgent BOOLEAN, created_at TIMESTAMP, filled_at TIMESTAMP);
+INSERT INTO stg_job_orders VALUES (1,1,'Line Welder',3,'filled',1,'2024-01-03 08:00:00','2024-01-09 15:00:00'),(2,2,'Night Picker',12,'open',0,'2024-05-20 11:30:00',NULL),(3,3,'Front Desk',1,'withdrawn',0,'2023-11-02 09:45:00',NULL);
+CREATE TABLE fct_placements (placement_id INTEGER, job_order_id INTEGER, worker_id INTEGER, recruiter_id INTEGER, start_date DATE, end_date DATE, pay_rate REAL, bill_rate REAL, end_reason TEXT);
+INSERT INTO fct_placements VALUES (1,1,1,1,'2024-01-15','2024-04-12',26,39,'hired'),(2,2,2,2,'2024-05-27',NULL,17.5,25,NULL),(3,3,3,3,'2023-11-13','2023-11-17',19,28,'quit');
+CREATE TABLE fct_timesheets (timesheet_id INTEGER, placement_id INTEGER, week_ending DATE, regular_hours REAL, overtime_hours REAL, billed_amount REAL, gross_pay REAL, approval_status TEXT, submitted_at TIMESTAMP);
+INSERT INTO fct_timesheets VALUES (1,1,'2024-01-21',40,4,1794,1196,'approved','2024-01-22 08:10:00'),(2,2,'2024-06-02',32,0,800,560,'pending','2024-06-04 19:00:00'),(3,3,'2023-11-19',24,0,672,456,'rejected','2023-11-20 07:55:00');

@@ -1,0 +1,18 @@
+CREATE TABLE districts (districtId INTEGER PRIMARY KEY, name TEXT, population INTEGER, isRural INTEGER);
+CREATE TABLE tariffs (tariffId INTEGER PRIMARY KEY, name TEXT, unitRate REAL, standingCharge REAL, type TEXT, launchYear INTEGER);
+CREATE TABLE consumers (consumerId INTEGER PRIMARY KEY, name TEXT, type TEXT, street TEXT, postcode TEXT, districtRef INTEGER REFERENCES districts(districtId), tariffRef INTEGER REFERENCES tariffs(tariffId), connectedOn TEXT, paperless TEXT, vulnerable TEXT, mobile TEXT, balance REAL);
+CREATE TABLE meters (serial TEXT PRIMARY KEY, consumerId INTEGER REFERENCES consumers(consumerId), brand TEXT, isSmart INTEGER, installedOn TEXT, location TEXT);
+CREATE TABLE readers (readerId INTEGER PRIMARY KEY, givenName TEXT, familyName TEXT, vehicle TEXT);
+CREATE TABLE readings (readingId INTEGER PRIMARY KEY, serial TEXT REFERENCES meters(serial), takenBy INTEGER REFERENCES readers(readerId), date TEXT, previousValue INTEGER, currentValue INTEGER, kind TEXT);
+CREATE TABLE bills (billNo INTEGER PRIMARY KEY, consumerId INTEGER REFERENCES consumers(consumerId), issued TEXT, due TEXT, kwh INTEGER, amount REAL, lateFee REAL, status TEXT);
+CREATE TABLE payments (paymentId INTEGER PRIMARY KEY, billNo INTEGER REFERENCES bills(billNo), date TEXT, amount REAL, channel TEXT);
+CREATE TABLE disputes (disputeId INTEGER PRIMARY KEY, billNo INTEGER REFERENCES bills(billNo), reason TEXT, status TEXT, refund REAL);
+INSERT INTO districts VALUES (1,'Millbrook',18400,0),(2,'Fenside',2300,1),(3,'Old Quay',9100,0);
+INSERT INTO tariffs VALUES (1,'Steady 24',0.071,9.5,'fixed',2019),(2,'Flex',0.083,7,'variable',2012),(3,'Key Saver',0.09,4.2,'prepay',2016);
+INSERT INTO consumers VALUES (1,'Marta Kowal','household','12 Larch Road','MB4 2QT',1,1,'2009-03-14','yes','no','07700 900114',0),(2,'Crusty Cob Bakery','business','3 Wharf Lane','OQ1 8AA',3,2,'2015-08-01','no','no',NULL,-412.6),(3,'Idris Penn','household','Dyke Cottage','FS9 1LE',2,3,'1994-11-22','no','yes','07700 900871',18.2);
+INSERT INTO meters VALUES ('G4-7781',1,'Norvik',1,'2020-05-06','outside'),('G6-0012',2,'Halden',0,'2015-08-01','cellar'),('G4-1190',3,'Norvik',0,'2001-02-17','kitchen');
+INSERT INTO readers VALUES (1,'Sam','Okoro','van'),(2,'Beth','Lindqvist','bicycle'),(3,'Arun','Desai','van');
+INSERT INTO readings VALUES (1,'G4-7781',NULL,'2023-01-31',4410,4595,'R'),(2,'G6-0012',1,'2023-02-02',88120,90340,'A'),(3,'G4-1190',2,'2022-12-15',15020,15133,'E');
+INSERT INTO bills VALUES (7001,1,'2023-02-03','2023-02-24',2070,156.47,0,'paid'),(7002,2,'2023-02-05','2023-02-26',24800,2065.4,25,'overdue'),(7003,3,'2022-12-20','2023-01-10',1265,118.05,0,'cancelled');
+INSERT INTO payments VALUES (1,7001,'2023-02-20',156.47,'direct debit'),(2,7002,'2023-03-09',1000,'online'),(3,7002,'2023-03-30',677.8,'post office');
+INSERT INTO disputes VALUES (1,7003,'wrong estimate','upheld',40),(2,7002,'late fee','rejected',0),(3,7002,'faulty meter','pending',NULL);

@@ -1,0 +1,14 @@
+CREATE TABLE stops (stop_id INTEGER PRIMARY KEY, stop_name TEXT, zone INTEGER, has_shelter TEXT, daily_boardings INTEGER);
+CREATE TABLE lines (line_id INTEGER PRIMARY KEY, line_name TEXT, colour TEXT, length_km REAL, opening_year INTEGER, first_stop INTEGER REFERENCES stops(stop_id), last_stop INTEGER REFERENCES stops(stop_id));
+CREATE TABLE line_stops (line_id INTEGER REFERENCES lines(line_id), stop_id INTEGER REFERENCES stops(stop_id), position INTEGER, PRIMARY KEY (line_id, stop_id));
+CREATE TABLE depots (depot_id INTEGER PRIMARY KEY, depot_name TEXT, address TEXT, capacity INTEGER);
+CREATE TABLE trams (tram_id INTEGER PRIMARY KEY, fleet_code TEXT, builder TEXT, build_year INTEGER, num_seats INTEGER, top_speed INTEGER, depot_id INTEGER REFERENCES depots(depot_id));
+CREATE TABLE operators (operator_id INTEGER PRIMARY KEY, name TEXT, birth_year INTEGER, nationality TEXT, monthly_pay REAL);
+CREATE TABLE shifts (shift_id INTEGER PRIMARY KEY, operator_id INTEGER REFERENCES operators(operator_id), tram_id INTEGER REFERENCES trams(tram_id), line_id INTEGER REFERENCES lines(line_id), weekday TEXT, delay_minutes INTEGER);
+INSERT INTO stops VALUES (1,'Corn Market',1,'Y',5400),(2,'Zoo Gate',2,'N',870),(3,'Old Brewery',3,'Y',1260);
+INSERT INTO lines VALUES (1,'Riverside','blue',12.4,1974,1,2),(2,'Orbital','red',21,2003,2,3),(3,'Campus Link','green',6.8,2019,1,3);
+INSERT INTO line_stops VALUES (1,1,1),(1,2,14),(2,2,1);
+INSERT INTO depots VALUES (1,'Westyard','4 Foundry Road',40),(2,'Canal Shed','90 Towpath Way',18),(3,'Northgate','12 Ring Road',55);
+INSERT INTO trams VALUES (1,'TR-104','Railcraft',1996,52,60,1),(2,'TR-220','Urbano',2015,74,70,1),(3,'TR-301','Urbano',2022,88,80,3);
+INSERT INTO operators VALUES (1,'Jana Kral',1979,'Czech',3100),(2,'Milo Serra',1992,'Italian',2750),(3,'Edit Barta',1968,'Hungarian',3380);
+INSERT INTO shifts VALUES (1,1,1,1,'Monday',4),(2,2,3,2,'Saturday',0),(3,1,2,2,'Friday',17);

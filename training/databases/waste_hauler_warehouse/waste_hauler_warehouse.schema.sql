@@ -1,0 +1,16 @@
+CREATE TABLE customer (id INTEGER, name TEXT, segment TEXT, borough TEXT, monthly_fee REAL, started_on DATE, cancelled_on DATE);
+INSERT INTO customer VALUES (1,'Pennant Bakery','commercial','Eastwick',210,'2021-04-01',NULL),(2,'Alder Court','residential','Millbrook',480,'2019-09-15','2024-02-29'),(3,'Stonecrop Builders','construction','Eastwick',1250,'2023-06-01',NULL);
+CREATE TABLE container (id INTEGER, customer_ref INTEGER, serial_no TEXT, stream TEXT, size_yards INTEGER, has_lock BOOLEAN);
+INSERT INTO container VALUES (1,1,'B-4471','organics',2,1),(2,2,'B-1980','recycling',6,0),(3,3,'R-0312','rubble',30,0);
+CREATE TABLE truck (id INTEGER, unit_no TEXT, body_type TEXT, fuel TEXT, model_year INTEGER, depot TEXT);
+INSERT INTO truck VALUES (1,'T14','rear loader','diesel',2016,'Quarry Road'),(2,'T31','front loader','electric',2023,'Dockside'),(3,'T08','roll-off','diesel',2012,'Quarry Road');
+CREATE TABLE driver (id INTEGER, name TEXT, hourly_wage REAL, licence_expires_on DATE, is_agency BOOLEAN);
+INSERT INTO driver VALUES (1,'Walt Igwe',29.5,'2026-03-10',0),(2,'Rosa Kemp',31,'2025-01-22',0),(3,'Eli Varga',26,'2024-11-05',1);
+CREATE TABLE route_run (id INTEGER, route_code TEXT, truck_ref INTEGER, driver_ref INTEGER, run_date DATE, miles REAL, hours REAL);
+INSERT INTO route_run VALUES (1,'E2',1,1,'2024-03-11',58,8.5),(2,'M5',2,2,'2024-01-09',41,7),(3,'X1',3,3,'2023-10-24',112,10.25);
+CREATE TABLE pickup (id INTEGER, run_ref INTEGER, container_ref INTEGER, arrived_at TIMESTAMP, outcome TEXT, weight_lbs REAL, is_contaminated BOOLEAN, surcharge REAL);
+INSERT INTO pickup VALUES (1,1,1,'2024-03-11 05:42:00','collected',310,0,0),(2,2,2,'2024-01-09 07:18:00','blocked',NULL,0,35),(3,3,3,'2023-10-24 11:03:00','collected',9200,1,150);
+CREATE TABLE disposal_ticket (id INTEGER, run_ref INTEGER, facility TEXT, tons REAL, tipping_fee REAL, is_landfill BOOLEAN, weighed_at TIMESTAMP);
+INSERT INTO disposal_ticket VALUES (1,1,'Greenfold Compost',7.2,302,0,'2024-03-11 13:10:00'),(2,2,'Metro Sorting',4.9,147,0,'2024-01-09 12:30:00'),(3,3,'Crow Hill',13.4,1139,1,'2023-10-24 15:55:00');
+CREATE TABLE complaint (id INTEGER, customer_ref INTEGER, topic TEXT, channel TEXT, credit_given REAL, created_at TIMESTAMP, closed_at TIMESTAMP);
+INSERT INTO complaint VALUES (1,2,'noise','phone',0,'2024-01-10 08:00:00','2024-01-11 10:00:00'),(2,1,'spillage','email',40,'2024-03-12 09:30:00',NULL),(3,3,'billing','phone',150,'2023-11-02 14:00:00','2023-11-09 16:00:00');

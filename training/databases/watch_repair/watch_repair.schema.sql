@@ -1,0 +1,4 @@
+CREATE TABLE timepiece (ticket_no INTEGER PRIMARY KEY, owner TEXT, brand TEXT, style TEXT, movement TEXT, origin TEXT, year_made INTEGER, number_of_jewels INTEGER, insured_value REAL, under_warranty TEXT);
+CREATE TABLE work_done (work_id INTEGER PRIMARY KEY, ticket_no INTEGER REFERENCES timepiece(ticket_no), watchmaker TEXT, task TEXT, date_received DATE, date_finished DATE, bench_hours REAL, labour_cost REAL, parts_cost REAL);
+INSERT INTO timepiece VALUES (501,'Hilda Moss','Aurel','wristwatch','automatic','Germany',1968,25,3200,'N'),(502,'Ben Sato','Kiyo','wristwatch','quartz','Japan',2021,4,240,'Y'),(503,'Hilda Moss','Garnier Fils','mantel clock','manual','France',1894,11,5600,'N');
+INSERT INTO work_done VALUES (1,501,'Otto Lenz','overhaul','2024-02-05','2024-03-01',9,450,85),(2,502,'Faye Kerr','battery change','2024-02-10','2024-02-10',0.25,12,6),(3,503,'Otto Lenz','new mainspring','2024-03-12',NULL,4,200,140);

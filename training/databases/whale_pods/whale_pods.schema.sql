@@ -1,0 +1,10 @@
+CREATE TABLE pods (pod_id INTEGER PRIMARY KEY, pod_name TEXT, species TEXT, diet TEXT, estimated_size INTEGER);
+CREATE TABLE whales (whale_id INTEGER PRIMARY KEY, nickname TEXT, pod_id INTEGER REFERENCES pods(pod_id), mother_id INTEGER REFERENCES whales(whale_id), sex TEXT, age INTEGER, length_m REAL, markings TEXT, tagged TEXT);
+CREATE TABLE bays (bay_id INTEGER PRIMARY KEY, bay_name TEXT, ocean TEXT, depth_m INTEGER, protected TEXT);
+CREATE TABLE observers (observer_id INTEGER PRIMARY KEY, observer_name TEXT, affiliation TEXT, seasons_active INTEGER);
+CREATE TABLE encounters (encounter_id INTEGER PRIMARY KEY, whale_id INTEGER REFERENCES whales(whale_id), bay_id INTEGER REFERENCES bays(bay_id), reported_by INTEGER REFERENCES observers(observer_id), seen_on DATE, behaviour TEXT, distance_m INTEGER, photos_taken INTEGER);
+INSERT INTO pods VALUES (1,'North Sound','orca','salmon',24),(2,'Outer Bank','humpback','krill',9),(3,'Deep Canyon','sperm whale','squid',14);
+INSERT INTO whales VALUES (1,'Granny Notch',1,NULL,'F',58,6.9,'torn fin','Y'),(2,'Pepper',1,1,'M',17,7.4,'white patch','N'),(3,'Barnacle',2,NULL,'M',31,14.2,'scar on tail','Y');
+INSERT INTO bays VALUES (1,'Kelp Inlet','Pacific',90,'Y'),(2,'Fog Bay','Atlantic',210,'N'),(3,'Glacier Arm','Pacific',340,'Y');
+INSERT INTO observers VALUES (1,'Hana Kealoha','Sea Watch',12),(2,'Rob Dunn','Coast Guard',3),(3,'Siri Moen','Sea Watch',7);
+INSERT INTO encounters VALUES (1,1,1,1,'2023-06-21','feeding',150,42),(2,3,2,2,'2023-07-09','breaching',400,8),(3,2,3,3,'2024-05-30','resting',80,65);

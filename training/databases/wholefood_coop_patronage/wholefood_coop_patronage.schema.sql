@@ -1,0 +1,21 @@
+CREATE TABLE neighbourhoods (nb_id INTEGER PRIMARY KEY, name TEXT, postcode TEXT, population INTEGER, avg_income INTEGER);
+INSERT INTO neighbourhoods VALUES (1,'Tanners Reach','TR4',12800,29400),(2,'Millfield','MF1',8300,41200),(3,'Old Quay','OQ9',5100,23800);
+CREATE TABLE plans (plan_id INTEGER PRIMARY KEY, title TEXT, joining_fee REAL, discount_pct REAL, hours_required INTEGER);
+INSERT INTO plans VALUES (1,'Working',25,15,36),(2,'Supporter',100,5,0),(3,'Concession',5,10,12);
+CREATE TABLE owners (owner_no INTEGER PRIMARY KEY, given_name TEXT, family_name TEXT, gender TEXT, birth_year INTEGER, household_size INTEGER, diet TEXT, since TEXT, left_on TEXT, newsletter TEXT, shares INTEGER,
+  link_to_plan INTEGER REFERENCES plans(plan_id), link_to_home INTEGER REFERENCES neighbourhoods(nb_id));
+INSERT INTO owners VALUES (501,'Miriam','Oakes','female',1974,4,'vegetarian','2008-09-12',NULL,'true',12,1,1),(502,'Jonas','Petrie','male',1991,1,'vegan','2018-02-03','2022-11-30','false',1,3,3),(503,'Adaeze','Nwosu','female',1958,2,'none','2001-05-26',NULL,'true',40,2,2);
+CREATE TABLE branches (branch_no INTEGER PRIMARY KEY, name TEXT, street TEXT, floor_area INTEGER, opened TEXT, has_cafe INTEGER, link_to_area INTEGER REFERENCES neighbourhoods(nb_id));
+INSERT INTO branches VALUES (1,'The Granary','14 Hide Lane',420,'1998-04-18',1,1),(2,'Corner Pantry','2 Weir Road',130,'2012-10-06',0,2),(3,'Quay Larder','77 Rope Walk',260,'2019-06-01',1,3);
+CREATE TABLE baskets (basket_id INTEGER PRIMARY KEY, link_to_owner INTEGER REFERENCES owners(owner_no), link_to_branch INTEGER REFERENCES branches(branch_no), date TEXT, time TEXT, items INTEGER, amount REAL, tender TEXT);
+INSERT INTO baskets VALUES (1,501,1,'2021-03-06','09:42:00',23,61.8,'card'),(2,502,3,'2022-08-19','18:15:00',4,9.35,'cash'),(3,503,2,'2022-12-23','12:05:00',41,148.2,'voucher');
+CREATE TABLE shifts (shift_id INTEGER PRIMARY KEY, link_to_owner INTEGER REFERENCES owners(owner_no), link_to_branch INTEGER REFERENCES branches(branch_no), date TEXT, time TEXT, hours REAL, type TEXT, status TEXT);
+INSERT INTO shifts VALUES (1,501,1,'2021-03-09','07:00:00',3,'till','worked'),(2,502,3,'2022-05-14','16:00:00',2.5,'cleaning','absent'),(3,501,2,'2022-07-02','10:00:00',4,'stocking','swapped');
+CREATE TABLE pledges (pledge_id INTEGER PRIMARY KEY, link_to_owner INTEGER REFERENCES owners(owner_no), link_to_branch INTEGER REFERENCES branches(branch_no), date TEXT, amount REAL, type TEXT, status TEXT);
+INSERT INTO pledges VALUES (1,503,3,'2019-02-11',2000,'refit','received'),(2,501,1,'2020-11-20',150,'food bank','received'),(3,502,3,'2022-01-08',40,'solar roof','promised');
+CREATE TABLE grievances (grievance_id INTEGER PRIMARY KEY, link_to_owner INTEGER REFERENCES owners(owner_no), link_to_branch INTEGER REFERENCES branches(branch_no), date TEXT, type TEXT, status TEXT, days_open INTEGER);
+INSERT INTO grievances VALUES (1,503,2,'2022-04-04','pricing','upheld',9),(2,502,3,'2021-09-27','queues','dismissed',21),(3,501,1,'2022-10-15','freshness','open',64);
+CREATE TABLE dividends (link_to_owner INTEGER REFERENCES owners(owner_no), year INTEGER, patronage REAL, amount REAL, taken_as TEXT);
+INSERT INTO dividends VALUES (501,2021,3180,63.6,'C'),(502,2021,640,12.8,'D'),(503,2022,5220,130.5,'S');
+CREATE TABLE branch_years (link_to_branch INTEGER REFERENCES branches(branch_no), year INTEGER, turnover REAL, costs REAL, waste_kg INTEGER, staff INTEGER);
+INSERT INTO branch_years VALUES (1,2021,1420000,1361000,5200,14),(2,2022,388000,401500,1900,4),(3,2022,702000,688400,2750,7);

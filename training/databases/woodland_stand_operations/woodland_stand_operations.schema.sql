@@ -1,0 +1,14 @@
+CREATE TABLE estates (`estate id` INTEGER PRIMARY KEY, name TEXT, `owner name` TEXT, district TEXT, `public access` TEXT, website TEXT);
+INSERT INTO estates VALUES (1,'Glen Orrin','Fiona Strachan','Highland','yes','www.glenorrin.example'),(2,'Ashcombe','Woodland League','Wessex','yes',NULL),(3,'Black Moss','Peter Hume','Borders','no','www.blackmoss.example');
+CREATE TABLE trees (`tree id` INTEGER PRIMARY KEY, name TEXT, type TEXT, `rotation years` INTEGER, native INTEGER);
+INSERT INTO trees VALUES (1,'Sitka spruce','conifer',40,0),(2,'oak','broadleaf',120,1),(3,'Scots pine','conifer',70,1);
+CREATE TABLE stands (`stand no` INTEGER PRIMARY KEY, name TEXT, estate INTEGER REFERENCES estates(`estate id`), `main tree` INTEGER REFERENCES trees(`tree id`), hectares REAL, slope INTEGER, `top height` REAL, established INTEGER, ancient INTEGER, `deer fence` INTEGER);
+INSERT INTO stands VALUES (10,'Crow Hill',1,1,42.5,28,24,1982,0,0),(11,'Long Copse',2,2,9.1,4,27.5,1890,1,1),(12,'Ferry Brae',3,3,18,15,6,2011,0,1);
+CREATE TABLE contractors (`contractor id` INTEGER PRIMARY KEY, name TEXT, `contact first` TEXT, `contact last` TEXT, town TEXT, staff INTEGER, insured TEXT, phone TEXT);
+INSERT INTO contractors VALUES (1,'Timberline Ltd','Rob','Gault','Dingle',24,'Y','555-6001'),(2,'Green Spade','Anya','Kowal','Marlby',8,'Y','555-6044'),(3,'Hume & Sons','Jock','Hume','Dingle',3,'N','555-6090');
+CREATE TABLE planting (id INTEGER PRIMARY KEY, `stand no` INTEGER REFERENCES stands(`stand no`), contractor INTEGER REFERENCES contractors(`contractor id`), date TEXT, hectares REAL, seedlings INTEGER, days INTEGER, amount REAL, status TEXT);
+INSERT INTO planting VALUES (1,12,2,'2011-03-14',18,45000,15,27000,'finished'),(2,10,2,'2023-02-20',12,30000,9,21500,'in progress'),(3,11,3,'2019-11-25',1.5,1600,3,2900,'finished');
+CREATE TABLE thinning (id INTEGER PRIMARY KEY, `stand no` INTEGER REFERENCES stands(`stand no`), contractor INTEGER REFERENCES contractors(`contractor id`), date TEXT, hectares REAL, volume REAL, days INTEGER, amount REAL, status TEXT);
+INSERT INTO thinning VALUES (1,10,1,'2008-09-08',40,2100,26,33000,'finished'),(2,11,3,'2018-10-15',6,190,11,6400,'finished'),(3,12,1,'2023-08-01',10,0,0,8000,'postponed');
+CREATE TABLE felling (id INTEGER PRIMARY KEY, `stand no` INTEGER REFERENCES stands(`stand no`), contractor INTEGER REFERENCES contractors(`contractor id`), date TEXT, hectares REAL, volume REAL, days INTEGER, amount REAL, machine TEXT, sawmill TEXT, status TEXT);
+INSERT INTO felling VALUES (1,10,1,'2022-06-13',12,5400,19,70200,'harvester','Norboard','finished'),(2,11,3,'2019-01-21',1.5,310,8,9100,'chainsaw','Marlby Oak','finished'),(3,10,1,'2023-05-02',15,6900,24,96000,'skyline','Norboard','in progress');
