@@ -20,7 +20,8 @@ _WHEN_LAST = r"""(?:pass|pw|pin|salt|hash|digest|session\ id|ip|ipv|sin|tin|cpf|
 _RUN_TOGETHER = r"""\w*(?:passw(?:or)?d|emailaddr|phonen[ou]|(?:api|secret|access|auth|refresh)(?:key|token)
     |birthdate|dateofbirth|creditcard|cardnumber|nationalid|socialsecurity|(?:street|ip)address)\w*|\w+email"""
 _PRIVATE = r"""(?:\w*(?:first|last|full|middle)|given|family|maiden|sur|fore|legal|user|[fl]
-    |employee|patient|person|contact)\ ?name|salary"""
+    |employee|patient|person|contact|customer|client|guest|member|student|recipient|\w*holder)\ ?name
+    |salary|post(?:al)?\ ?code"""
 # A column that describes a secret, or points at one, does not hold it.
 _ABOUT = re.compile(
     r"""^(?:is|has|num|n|count|total|avg)\ |(?<!national)(?<!tax)(?<!session)(?<!government)(?<!taxpayer)
@@ -85,7 +86,7 @@ def is_value_name(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_private_name(name: str) -> bool:
-    """Whether it suggests a person's name or pay, which a question may quote but a sample must not show."""
+    """Whether it suggests a person's name, pay or postcode, which a question may quote but no sample show."""
     return bool(_PRIVATE_NAMES.search(_spaced(name)))
 
 

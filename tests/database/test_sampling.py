@@ -24,6 +24,12 @@ def sampled(authority, table="member"):
     return [column.name for column in authority.schema().table(table).columns if column.samples]
 
 
+def test_a_customers_name_and_postcode_are_not_sampled(database):
+    seed = """CREATE TABLE sale (customer_name TEXT, PostalCode TEXT, product_name TEXT);
+        INSERT INTO sale VALUES ('Ida Lind', 'LS1 4AP', 'Kettle');"""
+    assert sampled(DatabaseAuthority(database("sqlite", seed)), "sale") == ["product_name"]
+
+
 def test_secret_and_personal_cells_are_not_sampled_or_searched(database, engine):
     authority = DatabaseAuthority(database(engine, SEED))
     assert sampled(authority) == ["id", "plan", "email_status", "remark"]
