@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SQLHARNESS_DATA ?= data
+BFLOAT16 ?= true
 DATA := $(SQLHARNESS_DATA)
 ARMS := direct,full,no_graph,no_retrieval,assembler_swap,distilled,ensemble
 
@@ -31,9 +32,9 @@ bench: setup
 reproduce: setup
 	SQLHARNESS_REPRODUCE_ALL=1 $(BIN)/pytest tests/test_experiments.py
 
-# The shipped parser's weights. See docs/distilled-parser.md.
+# The shipped parser's weights. On a CPU without bfloat16, add BFLOAT16=false. See docs/distilled-parser.md.
 parser: setup
-	$(BIN)/sqlharness train parser schedule.steps=6400 schedule.seed=0 schedule.bfloat16=true \
+	$(BIN)/sqlharness train parser schedule.steps=6400 schedule.seed=0 schedule.bfloat16=$(BFLOAT16) \
 	    'data=[$(DATA)/spider/train_spider.json,$(DATA)/spider/train_others.json,$(DATA)/bird/train.json,training/questions.jsonl]' \
 	    paraphrases=$(DATA)/spider_syn/train_spider.json
 

@@ -19,6 +19,7 @@ from harness.runs.executor import Task
 from harness.runs.oracle import Oracle
 from harness.runs.replay import Replay
 from harness.scoring.attribution.attributor import Attributor
+from harness.scoring.metrics.efficiency import EfficiencyMetric
 from harness.solvers.protocol import Solution
 from harness.stages.job import Job, Replies
 from harness.stages.retrieve import CatalogRetriever
@@ -60,11 +61,12 @@ class Evaluator:
 
     @cached_property
     def forkable(self) -> bool:
-        """With no model, parser or server to share, and none of a user's code, which may keep state."""
+        """With no model, parser or server to share, no timed metric, and none of a user's code."""
         parts = [part for _, part in components(self.config.pipeline)] + [self.scorer.metric]
         ours = all(type(part).__module__.startswith("harness.") for part in parts)
         files = not any(authority.live for authority in self.authorities.values())
-        return ours and files and not (self._concurrency or self._parses)
+        calls = self._concurrency or self._parses or self.config.scorer.second_opinion
+        return ours and files and not calls and not isinstance(self.scorer.metric, EfficiencyMetric)
 
     def tasks(self) -> list[Task]:
         return [Task(id, repeat) for id in self._examples for repeat in range(self.config.repeats)]

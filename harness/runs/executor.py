@@ -47,14 +47,15 @@ class Local:
     async def __call__(
         self, evaluator: Evaluates, replies: Replies, tasks: Sequence[Task], done: Done
     ) -> None:
-        answer = partial(_answer, evaluator, replies)
         if evaluator.forkable and (processes := processes_for(len(tasks))) > 1:
-            await share(answer, tasks, done, processes)
+            await share(partial(_answer, evaluator, replies, 1), tasks, done, processes)
         else:
-            await answer(tasks, done)
+            await _answer(evaluator, replies, evaluator.in_flight, tasks, done)
 
 
-async def _answer(evaluator: Evaluates, replies: Replies, tasks: Sequence[Task], done: Done) -> None:
+async def _answer(
+    evaluator: Evaluates, replies: Replies, in_flight: int, tasks: Sequence[Task], done: Done
+) -> None:
     waiting = iter(tasks)
 
     async def work() -> None:
@@ -66,7 +67,7 @@ async def _answer(evaluator: Evaluates, replies: Replies, tasks: Sequence[Task],
 
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in range(evaluator.in_flight):
+            for _ in range(in_flight):
                 group.create_task(work())
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None

@@ -92,9 +92,9 @@ class ExecutionScorer:
         return [verdicts[case] for case in order]
 
     def under(self, settings: Settings) -> "ExecutionScorer":
-        """The same scorer with other settings. It shares the gold results that this one has fetched."""
+        """The same scorer with other settings. It reads this one's gold results, and keeps its own apart."""
         other = copy(self)
-        other.settings, other.runners = settings, cache(other._runners)
+        other.settings, other.runners, other._cache = settings, cache(other._runners), GoldCache(self._cache)
         return other
 
     def gold_queries(self, example: Example) -> tuple[str, ...]:

@@ -25,15 +25,15 @@ def is_whole(result: Result) -> bool:
 
 
 class GoldCache:
-    """The most recently used gold results, within a bound on memory."""
+    """The most recently used gold results, within a bound on memory. It also reads those of `parent`."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
+    def __init__(self, parent: "GoldCache | None" = None) -> None:
+        self._lock, self._parent = threading.Lock(), parent
         self._results: LRUCache[tuple[str, str], Result] = LRUCache(CACHE_BYTES, _rough_bytes)
 
     def get(self, key: tuple[str, str]) -> Result | None:
         with self._lock:
-            return self._results.get(key)
+            return self._results.get(key) or (self._parent.get(key) if self._parent else None)
 
     def put(self, key: tuple[str, str], result: Result) -> None:
         if _rough_bytes(result) <= CACHE_BYTES // 4:

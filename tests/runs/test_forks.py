@@ -6,8 +6,10 @@ import threading
 
 import pytest
 
+from harness.runs.evaluator import Evaluator
 from harness.runs.forks import MIN_TASKS, processes_for
 from tests.runs.pets import Pets, gold
+from tests.runs.test_config import plan
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Runs are forked only on Linux.")
 
@@ -61,3 +63,13 @@ def test_a_replay_gives_the_same_traces_on_one_core_and_on_all(tmp_path):
     alone = traces("one", {min(cores)})
     assert traces("all", cores) == alone
     assert all(correct for _, _, correct, _ in alone[::3]) and "<" in alone[1][3]
+
+
+@pytest.mark.parametrize(
+    ("option", "forkable"),
+    [("scorer=bird", True), ("scorer=efficiency", False), ("scorer.second_opinion.model=local", False)],
+)
+def test_a_run_that_times_queries_or_calls_a_model_is_not_forked(pets, option, forkable):
+    (pets.folder / "answers.txt").write_text("SELECT 1\n" * pets.n)
+    planned = plan(*pets.data, "model=replay", f"model.path={pets.folder / 'answers.txt'}", option)
+    assert Evaluator(planned.config, planned.dataset).forkable == forkable

@@ -166,3 +166,11 @@ def test_a_join_that_does_no_harm_is_no_fan_out(demo, answer, gold):
 def test_an_odd_query_still_gets_a_kind(demo, answer):
     gold = "SELECT name FROM products WHERE stock > 0"
     assert cause(demo, answer, gold).failure_kind and cause(demo, gold, answer).failure_kind
+
+
+def test_a_probes_timeout_is_not_remembered_as_the_golds(demo):
+    gold = "SELECT SUM(a.id * b.id * c.id) FROM orders a, orders b, orders c, orders d"
+    example, judge = replace(demo.examples[0], gold=(gold,)), Scorer("suite").open(demo)
+    hasty = replace(judge.settings.gold_limits, timeout_s=0.001)
+    (probed,) = judge.under(replace(judge.settings, gold_limits=hasty)).candidates(example, [gold])
+    assert (probed.outcome, judge.candidates(example, [gold])[0].outcome) == ("gold_timeout", "match")
