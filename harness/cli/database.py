@@ -11,6 +11,7 @@ from harness.cli.options import db_option
 from harness.cli.output import note, print_json, print_table
 from harness.core.errors import InputError
 from harness.core.result import Result
+from harness.core.text import printable
 from harness.database.settings import Limits, Policy
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ def print_result(result: Result, as_json: bool, **extra: object) -> None:
     """Print a result. Ends the command with status 1 if the query was refused, failed or declined."""
     from harness.database.cells import to_json
 
-    rows = to_json(result.rows)
+    rows, reason = to_json(result.rows), "\n".join(map(printable, (result.reason or "").splitlines()))
     if as_json:
         sql = result.sql and result.sql.encode(errors="backslashreplace").decode()
         print_json(vars(result) | {"sql": sql, "rows": rows} | extra)
@@ -126,10 +127,10 @@ def print_result(result: Result, as_json: bool, **extra: object) -> None:
         cut = " (cut short by --max-rows or --max-bytes)" if result.truncated else ""
         note(f"{len(rows):,} row{'' if len(rows) == 1 else 's'}{cut}")
         for text in result.notes:
-            note(f"Note: {text}")
+            note(f"Note: {printable(text)}")
     elif result.status == "no_query":
-        click.echo(result.reason)
+        click.echo(reason)
     else:
-        note(f"{result.status.capitalize()}{f' ({result.code})' if result.code else ''}: {result.reason}")
+        note(f"{result.status.capitalize()}{f' ({result.code})' if result.code else ''}: {reason}")
     if result.status not in ("ok", "no_query"):
         raise click.exceptions.Exit(1)

@@ -69,7 +69,7 @@ class Commands(click.Group):
 
 
 def _one_line(error: HarnessError | OSError) -> click.ClickException:
-    failure = click.ClickException(" ".join(str(error).split("\n")))
+    failure = click.ClickException(" ".join(redact(str(error)).split("\n")))
     failure.exit_code = getattr(error, "exit_code", 2)  # type: ignore[misc]
     return failure
 

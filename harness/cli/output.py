@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 
+MAX_PADDED = 200
+"""A longer cell overruns its column, so that it does not widen every row."""
+
 
 def print_json(value: object) -> None:
     import msgspec
@@ -26,7 +29,7 @@ def note(message: str) -> None:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned plain text, with the control characters in each cell escaped."""
     lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    widths = [min(max(map(len, column)), MAX_PADDED) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 

@@ -141,7 +141,10 @@ def _figures(card: "Scorecard") -> dict[str, object]:
         "duplicate-only matches": card.duplicate_only_matches or None,
         "by allowance": len(card.allowances) or None,
     }
-    figures |= {name: _share(share) for name, share in (card.by_difficulty | card.by_trap).items()}
+    for kind, slices in (("difficulty", card.by_difficulty), ("trap", card.by_trap)):
+        figures |= {
+            f"{kind} {name}" if name in figures else name: _share(one) for name, one in slices.items()
+        }
     return {name: value for name, value in figures.items() if value is not None}
 
 

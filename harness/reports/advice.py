@@ -53,17 +53,12 @@ class _Advice(NamedTuple):
         return f"{self.count_} of {self.total} {self.text}"
 
 
-def advise(traces: Iterable[Trace]) -> list[str]:
-    """A sentence for each pattern that holds."""
-    return list(map(str, _advice(traces)))
-
-
 def advise_runs(runs: Sequence[Run]) -> list[str]:
     """The advice for a sweep's runs on suites with traps. Runs that need the same advice share a sentence."""
     runs = [run for run in runs if run.summary.by_trap]
     given: dict[str, dict[str, _Advice]] = {}
     for run, label in zip(runs, distinct_labels(runs), strict=True):
-        for advice in _advice(run.traces(prompts=False)):
+        for advice in advise(run.traces(prompts=False)):
             given.setdefault(advice.text, {})[label] = advice
     lines = []
     for text, by_run in given.items():
@@ -72,7 +67,7 @@ def advise_runs(runs: Sequence[Run]) -> list[str]:
     return lines
 
 
-def _advice(traces: Iterable[Trace]) -> Iterator[_Advice]:
+def advise(traces: Iterable[Trace]) -> Iterator[_Advice]:
     answers = [_answer(trace) for trace in traces if _speaks_of_the_model(trace)]
     if not (misses := [answer for answer in answers if not answer.correct]):
         return

@@ -137,7 +137,8 @@ class Tally:
         for name, score in trace.verdict.scores.items():
             self._scores[name] += score
         if trace.verdict.scored:
-            self._by_samples[_by_samples(trace)] += 1
+            self._by_samples[curve := _by_samples(trace)] += 1
+            self._counts["right without samples"] += trace.correct and not curve
         for name, value in _measures(trace).items():
             if value is not None:
                 self._series[name].append(value)
@@ -203,8 +204,9 @@ class Tally:
     def _at_k(self, which: int) -> tuple[float, ...]:
         """Average pass@k (0) or the vote's accuracy (1). After an early stop, the last value holds."""
         curves = {curve: count for curve, count in self._by_samples.items() if curve}
+        settled = self._counts["right without samples"]  # As by a cascade's first solver.
         return tuple(
-            sum(count * curve[:k][-1][which] for curve, count in curves.items()) / self.scored
+            sum((count * curve[:k][-1][which] for curve, count in curves.items()), settled) / self.scored
             for k in range(1, max(map(len, curves), default=0) + 1)
         )
 

@@ -50,7 +50,7 @@ def stopped(count, status, kind, code="", reason=""):
     ],
 )
 def test_each_pattern_gets_its_advice_and_no_other(run, expected):
-    advice = advise(iter(run))
+    advice = list(map(str, advise(iter(run))))
     assert len(advice) == len(expected)
     assert all(words in sentence for words, sentence in zip(expected, advice, strict=True))
 
@@ -58,7 +58,7 @@ def test_each_pattern_gets_its_advice_and_no_other(run, expected):
 @pytest.mark.parametrize("misses", [(4, 0, 1, 0), (3, 2, 3, 2), (0, 3, 0, 0), (0, 0, 5, 1)])
 def test_an_external_system_gets_no_override_that_it_would_ignore(misses):
     spans = (Span("stage", "system", children=[call()]),)
-    (sentence,) = advise(replace(one, spans=spans) for one in suite(*misses))
+    (sentence,) = map(str, advise(replace(one, spans=spans) for one in suite(*misses)))
     assert "assistant" in sentence and "=" not in sentence
 
 

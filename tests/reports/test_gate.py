@@ -138,3 +138,15 @@ def test_bad_input_is_refused(tmp_path, cli):
     assert cli("gate", *runs, "--tolerance", 2).exit_code == 2
     metrics = [store(tmp_path, metric, traces("+"), metric=metric).folder for metric in ("bird", "suite")]
     assert "different metrics" in cli("gate", *metrics).stderr
+
+
+def test_the_gate_does_not_pass_on_nothing(cli, tmp_path):
+    flaky, wrong = suite(tmp_path, "old", "++ ++", "-- --"), suite(tmp_path, "new", "-- --")
+    result = cli("gate", flaky, wrong)
+    assert (result.exit_code, "flaky in the baseline" in result.output) == (2, True)
+
+
+def test_a_trap_that_only_the_candidate_has_cannot_be_protected(cli, tmp_path):
+    runs = (store(tmp_path, trap, traces("++", trap=trap)).folder for trap in ("joins", "metric"))
+    result = cli("gate", *runs, "--protect", "metric")
+    assert (result.exit_code, "The baseline has no trap 'metric'" in result.output) == (2, True)

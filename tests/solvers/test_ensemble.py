@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import harness
 from harness.runs.publishing.publish import publish
 from harness.runs.publishing.reproduce import reproduce
+from harness.store.summary import Tally
 from tests.runs.pets import asked_kg, gold
 
 WRONG, OTHER, EMPTY = "SELECT 77", "SELECT 88", "SELECT 1 WHERE 0"
@@ -134,3 +136,11 @@ def test_agreement_asks_the_large_model_only_where_the_voters_differ(pets, endpo
 def test_the_voting_assembler_keeps_working(pets):
     (run,) = harness.run("assembler=vote", "assembler.samples=3", *pets.words)
     assert (run.summary.correct, run.summary.model_calls) == (7, 24)
+
+
+def test_an_answer_that_needed_no_samples_counts_at_every_k(replayed):
+    heading, sampled = replayed([WRONG])
+    tally = Tally()
+    for trace in (sampled, replace(sampled, spans=(), correct=True)):
+        tally.add(trace)
+    assert set(tally.summary(heading).pass_at_k) == {0.5}

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import harness
+from harness.reports.compare.grouping import grouped
 from harness.runs.publishing.publish import publish
 from harness.runs.publishing.reproduce import reproduce
 from tests.models.endpoint import Raw
@@ -79,3 +80,10 @@ def test_replayed_sql_is_not_held_to_our_linking(pets):
     (path := pets.folder / "theirs.jsonl").write_text("\n".join(rows))
     link = ["link.max_tables=1", "link.embeddings=false"]
     assert harness.run("model=replay", f"model.path={path}", *link, *pets.data)[0].summary.correct == 8
+
+
+def test_runs_of_two_assistants_are_two_rows(pets, tmp_path):
+    (tmp_path / "two_bots.py").write_text("good = lambda **_: 'SELECT 4'\nbad = lambda **_: 'SELECT 99'\n")
+    words = ("arm=external", "system=python", "system.function=two_bots:good,two_bots:bad", *pets.data)
+    rows = grouped(harness.run(*words, config_dir=tmp_path), ["system.function"])
+    assert [row.label for row in rows] == ["two_bots:good", "two_bots:bad"]

@@ -63,6 +63,7 @@ def _verdicts(
     """Each answer's verdict, before and after."""
     examples = [example for example in dataset.examples if example.gold is not NoGold.UNKNOWN]
     by_id = {example.id: example for example in examples}
+    written = {example.id for example in dataset.all_examples}
     by_text = {_asked(example.question.database, example.question.text): example for example in examples}
 
     def example_of(trace: Trace) -> Example | None:
@@ -80,6 +81,9 @@ def _verdicts(
     for trace in run.traces(prompts=False):
         if trace.status == "ok" and not trace.sql:
             raise InputError("this published run holds no SQL. Replay its predictions again.", run.folder)
+        if not (trace.question or dataset.has_ids or trace.id in written):
+            problem = "it has no ids, and a published run has no questions to match its entries by"
+            raise InputError(f"{problem}. Give the whole file.", dataset.path)
         if example := example_of(trace):
             before.append(trace.correct)
             answers.append((example, answer_of(trace)))

@@ -11,20 +11,29 @@ from harness.store.fingerprint import flatten
 from harness.store.run import Run
 
 NONE = "none"
+_AVERAGED = ("settings", "files", "prompts", "data")
 _HEADINGS = ("arm", "dataset", "metric", "model")
 
 
 def grouped(runs: Sequence[Run], by: Sequence[str]) -> list[Row]:
     """A row for each combination of values, in the order of first appearance."""
-    # Two runs of one config that drew on the same cache are one trial, of which the later is kept.
-    runs = list({(run.summary.config_hash, run.fingerprint.fresh): run for run in runs}.values())
     groups: dict[tuple[str, ...], list[Run]] = {}
     for run, *values in zip(runs, *(_values(runs, key) for key in by), strict=True):
         groups.setdefault(tuple(values), []).append(run)
     return [
-        Row(", ".join(values), members, dict(zip(by, values, strict=True)))
+        Row(", ".join(values), _trials(members), dict(zip(by, values, strict=True)))
         for values, members in groups.items()
     ]
+
+
+def _trials(runs: Sequence[Run]) -> list[Run]:
+    """Of two runs of one config that drew on the same cache, keep the later. A system has no cache."""
+
+    def trial(run: Run) -> object:
+        own = run.fingerprint.run_id if run.config.get("system") else run.fingerprint.fresh
+        return run.summary.config_hash, own
+
+    return list({trial(run): run for run in runs}.values())
 
 
 def _values(runs: Sequence[Run], key: str) -> list[str]:
@@ -59,7 +68,7 @@ def mixed_settings(rows: Sequence[Row]) -> Iterator[str]:
         first, *others = (run.fingerprint for run in row.runs)
         for other in others:
             parts = (part.partition(".") for part in first.differences(other))
-            names |= dict.fromkeys(key for kind, _, key in parts if kind in ("settings", "files", "prompts"))
+            names |= dict.fromkeys(key for kind, _, key in parts if kind in _AVERAGED)
     if names:
         yield f"A row averages runs that differ in: {some(list(names), 6)}."
 

@@ -115,11 +115,6 @@ def compare(
     )
 
 
-def standing(run: Run, label: str) -> Standing:
-    """One run's own figures."""
-    return Row(label, [run]).standing()
-
-
 def _rows(runs: Sequence[Run], by: Sequence[str]) -> list[Row]:
     if by:
         return grouped(runs, by.split(",") if isinstance(by, str) else by)

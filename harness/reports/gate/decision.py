@@ -150,12 +150,16 @@ def _require_comparable(baseline: Run, candidate: Run, old_replies: set[str], re
 
 def _accuracy_checks(old: Cases, new: Cases, shared: Cases, rules: Rules) -> Iterator[Check]:
     """A case stays in the trap that the baseline gives it."""
-    known = sorted({case.trap for case in (*old.values(), *new.values()) if case.trap})
+    known = sorted({case.trap for case in old.values() if case.trap})
     for trap in rules.protected:
         if trap not in known:
             advice = did_you_mean(trap, known) or f" Choose from: {', '.join(known) or '(no case has one)'}."
-            raise InputError(f"There is no trap {trap!r} to protect.{advice}")
+            raise InputError(f"The baseline has no trap {trap!r} to protect.{advice}")
     steady = {name: case for name, case in shared.items() if not case.flaky}
+    if not steady:
+        raise InputError(
+            "Every shared case is flaky in the baseline, so no loss could show. Publish another."
+        )
     losses = {
         n: _loss(n, case, new[n], rules.show_rows) for n, case in steady.items() if new[n].score < case.score
     }
