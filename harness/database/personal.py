@@ -21,7 +21,7 @@ _RUN_TOGETHER = r"""\w*(?:passw(?:or)?d|emailaddr|phonen[ou]|(?:api|secret|acces
     |birthdate|dateofbirth|creditcard|cardnumber|nationalid|socialsecurity|(?:street|ip)address)\w*|\w+email"""
 _PRIVATE = r"""(?:\w*(?:first|last|full|middle)|given|family|maiden|sur|fore|legal|user|[fl]
     |employee|patient|person|contact|customer|client|guest|member|student|recipient|\w*holder)\ ?name
-    |salary|post(?:al)?\ ?code"""
+    |salary|\w*post(?:al)?\ ?code"""
 # A column that describes a secret, or points at one, does not hold it.
 _ABOUT = re.compile(
     r"""^(?:is|has|num|n|count|total|avg)\ |(?<!national)(?<!tax)(?<!session)(?<!government)(?<!taxpayer)

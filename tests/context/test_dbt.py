@@ -164,3 +164,25 @@ def test_a_manifest(informed, write):
 def test_a_bad_file_is_named(informed, write, name, text, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         informed(dbt=write(name, text))
+
+
+@pytest.mark.parametrize(
+    ("settings", "file"),
+    [
+        ("models: {+tags: [pii]}", "models/dim_customer.sql"),
+        ("seeds: {shop: {+tags: pii}}", "seeds/dim_customer.csv"),
+    ],
+)
+def test_a_tag_on_a_whole_section_of_the_project_holds(informed, write, tmp_path, settings, file):
+    write("p/dbt_project.yml", f"name: shop\n{settings}")
+    write(f"p/{file}", "")
+    assert informed(dbt=tmp_path / "p").table("dim_customer").column("city").personal
+
+
+def test_each_version_of_a_model_has_its_tags(informed, write):
+    model = (
+        "{name: buyer, versions: [{v: 1, config: {alias: dim_customer}}], columns: [{name: city, tags: pii}]}"
+    )
+    assert (
+        informed(dbt=write("schema.yml", f"models: [{model}]")).table("dim_customer").column("city").personal
+    )

@@ -254,3 +254,21 @@ def test_defogs_own_files_load(data):
     golds = [example.queries for examples in files.values() for example in examples]
     assert len(golds) == 2 * 314
     assert all(gold and "{" not in "".join(gold) for gold in golds)
+
+
+@pytest.mark.parametrize(
+    ("separator", "sql"), [(";", "SELECT id, text, author, sql FROM post"), (",", "SELECT a || text || sql")]
+)
+def test_a_query_that_names_our_columns_is_not_taken_for_the_header(tmp_path, separator, sql):
+    path = write(tmp_path / "a.csv", f"question{separator}ref_sql\nWhich?{separator}{sql}\n")
+    assert [one.queries for one in read_questions(path).examples] == [(sql,)]
+
+
+def test_a_row_with_no_id_takes_no_other_rows(tmp_path):
+    path = write(tmp_path / "a.csv", "id,question,ref_sql\n,A?,SELECT 1\n,B?,SELECT 2\n1,C?,SELECT 3\n")
+    assert [one.id for one in read_questions(path).examples] == ["0", "row-1", "1"]
+
+
+def test_a_word_for_nothing_is_no_expected_row(tmp_path):
+    text = "question,ref_sql,expected_rows,options,trap\nA?,SELECT 1,,,\nWhy?,N/A,N/A,-,unanswerable\n"
+    assert read_questions(write(tmp_path / "a.csv", text)).examples[1].gold is NoGold.UNANSWERABLE

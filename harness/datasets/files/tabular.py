@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from operator import eq
 from pathlib import Path
 
@@ -91,18 +91,23 @@ def _is_header(cells: list[str], required: Columns) -> bool:
 
 
 def _find_header(text: str, required: Columns, path: Path) -> tuple[str, int, list[str]]:
-    """Find the separator, line and cells of the header. A title may look like one, so the widest wins."""
+    """Find the separator, line and cells of the header, which a title or a row of data may look like.
+
+    It is the first with several names and a next row of its length, or else the one with most names.
+    """
     head = io.StringIO(text[:100_000]).readlines()
-    found = [
-        (separator, row.line, row.cells)
-        for separator in SEPARATORS
-        for row in islice(read_rows(head, separator, path), HEADER_WITHIN_ROWS)
-        if _is_header(row.cells, required)
-    ]
+    found = []
+    for separator in SEPARATORS:
+        rows = list(islice(read_rows(head, separator, path), HEADER_WITHIN_ROWS))
+        for row, below in zip_longest(rows, rows[1:]):
+            if _is_header(row.cells, required):
+                names = sum(bool(field_name(cell)) for cell in row.cells)
+                heads = names > 1 and bool(below) and len(below.cells) == len(row.cells) <= names + 1
+                found.append(((heads, -row.line * heads, names), (separator, row.line, row.cells)))
     if not found:
         listed = ", ".join(names[0] for names in required)
         raise InputError(f"no header row names the columns {listed}. Add one.", path, 1)
-    return max(found, key=lambda candidate: sum(bool(field_name(cell)) for cell in candidate[2]))
+    return max(found, key=lambda candidate: candidate[0])[1]
 
 
 def _misshapen(row: Row, lines: list[str], width: int, padded: int, separator: str) -> str | None:

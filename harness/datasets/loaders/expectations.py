@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from harness.core.example import GoldResults, GoldTable
-from harness.datasets.files.record import Record, field_name
+from harness.datasets.files.record import NULL_WORDS, Record, field_name
 
 ROWS_FIELDS = ("expected_rows", "ref_rows")
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
@@ -60,7 +60,7 @@ def _cell(record: Record, name: str) -> Any:
     parsed = _json_or_text(value)
     if isinstance(parsed, str) and value.lstrip().startswith(("[", "{")):
         raise record.error(f"{name!r} is not valid JSON. Put text in double quotes, and close each bracket.")
-    return None if parsed == "" else parsed
+    return None if value.strip().lower() in NULL_WORDS or parsed == "" else parsed
 
 
 def _json_or_text(text: str) -> Any:

@@ -66,7 +66,9 @@ def read_questions(
     loader = loaders()[format](path)
     fields = Fields(**{role: name or loader.default_fields.get(role) for role, name in vars(fields).items()})
     entries = _with_fields(records, fields)
-    written = [record.text(found.id) or str(position) for position, (record, found) in enumerate(entries)]
+    given = [record.text(found.id) for record, found in entries]
+    taken = set(given)
+    written = [id or (f"row-{at}" if str(at) in taken else str(at)) for at, id in enumerate(given)]
     withheld = all(loader.withholds_gold(*entry) for entry in entries) and not (
         need_gold and possible_gold_field(records[0], entries[0][1].question)
     )
@@ -87,7 +89,7 @@ def read_questions(
         weights={
             e.id: _weight(r) for e, r in zip(examples, records, strict=True) if WEIGHT_FIELD in r.fields
         },
-        has_ids=all(record.text(found.id) for record, found in entries),
+        has_ids=all(given),
         unsupported=frozenset(example.id for example in examples if not loader.can_run(example.id)),
     )
 

@@ -23,6 +23,7 @@ _DOC_BLOCK = re.compile(
 )
 _DOC_CALL = re.compile(r"""\{\{-?\s*doc\((?:[^(),]*,)?\s*["'](\w+)["']\s*\)\s*-?\}\}""")
 _JINJA = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{#[^{}]*#\}")
+_DEFINITIONS = (".sql", ".py", ".csv")
 _UPSTREAM = frozenset({"staging", "stage", "stg", "intermediate", "base", "raw", "snapshots"})
 
 
@@ -35,6 +36,8 @@ class Node:
     namespace: str = ""
     is_source: bool = False
     folders: tuple[str, ...] = ()
+    kind: str = "models"
+    """Its section of `dbt_project.yml`."""
     inherited: list[Entry] = field(default_factory=list)
     """The settings of its source, or of its folders in `dbt_project.yml`."""
 
@@ -59,7 +62,7 @@ class Project:
 
 def read_project(path: Path) -> Project:
     project, files = Project(), _files(path)
-    homes = {file.stem.lower(): file.parent for file in files if file.suffix in (".sql", ".py")}
+    homes = {file.stem.lower(): file.parent for file in files if file.suffix in _DEFINITIONS}
     root = path if path.is_dir() else path.parent
     root = root.parent if root.name in _UPSTREAM and root / "dbt_project.yml" not in files else root
     for file in files:
@@ -72,10 +75,11 @@ def read_project(path: Path) -> Project:
     if (root / "dbt_project.yml") in files:
         for name, home in homes.items():
             if not {"macros", "analyses"} & {*(folders := home.relative_to(root).parts)}:
-                project.nodes.setdefault(name, Node({}, name, folders=folders))
+                kind = next((kind for kind in ("seeds", "snapshots") if kind in folders[:1]), "models")
+                project.nodes.setdefault(name, Node({}, name, folders=folders, kind=kind))
         settings = mapping(load_yaml(root / "dbt_project.yml"))
         for name, node in project.nodes.items():
-            node.inherited += () if node.is_source else _folder_settings(settings, (*node.folders[1:], name))
+            node.inherited += () if node.is_source else _folder_settings(settings, node, name)
     if not (project.nodes or project.metrics or project.semantic_models):
         advice = "Give a dbt project's folder, a schema.yml or a manifest.json"
         raise InputError(f"it describes no model, source or metric. {advice}.", path)
@@ -88,7 +92,7 @@ def project_hash(path: Path) -> str:
         return digest(sorted(map(file_digest, _files(path))))
     root = path if path.is_dir() else path.parent
     return digest(
-        {f.relative_to(root).as_posix(): f.suffix in (".sql", ".py") or file_digest(f) for f in _files(path)}
+        {f.relative_to(root).as_posix(): f.suffix in _DEFINITIONS or file_digest(f) for f in _files(path)}
     )
 
 
@@ -113,7 +117,7 @@ def _files(path: Path) -> list[Path]:
 def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name not in _SKIPPED and not name.startswith(".")]
-        yield from (Path(parent, n) for n in names if n.endswith((".yml", ".yaml", ".md", ".sql", ".py")))
+        yield from (Path(parent, n) for n in names if n.endswith((".yml", ".yaml", ".md", *_DEFINITIONS)))
 
 
 def _plain(value: object) -> str:
@@ -128,19 +132,25 @@ def _add_properties(project: Project, file: Entry, folder: Path, homes: dict[str
             table = _plain(setting(entry, "alias")) or name
             namespace = _plain(setting(entry, "schema") or setting(entry, "target_schema"))
             folders = homes.get(name, folder).relative_to(root).parts + (kind,) * (kind == "snapshots")
-            project.nodes[name] = Node(entry, table, namespace, folders=folders)
+            project.nodes[name] = Node(entry, table, namespace, folders=folders, kind=kind)
+            for version in entries(listed(entry.get("versions"))):
+                own = f"{name}_v{text(version.get('v'))}"
+                table = _plain(setting(version, "alias")) or own
+                project.nodes[own] = Node(entry, table, namespace, folders=folders)
     for source in entries(listed(file.get("sources"))):
         for entry in entries(listed(source.get("tables"))):
             table = _plain(entry.get("identifier")) or text(entry.get("name"))
-            node = Node(entry, table, _plain(source.get("schema", source.get("name"))), True, (), [source])
+            node = Node(
+                entry, table, _plain(source.get("schema", source.get("name"))), True, inherited=[source]
+            )
             project.nodes[f"{text(source.get('name'))}.{text(entry.get('name'))}".lower()] = node
     project.semantic_models += entries(listed(file.get("semantic_models")))
     project.metrics += entries(listed(file.get("metrics")))
 
 
-def _folder_settings(settings: Entry, path: tuple[str, ...]) -> Iterator[Entry]:
-    level = mapping(mapping(settings.get("models")).get(text(settings.get("name"))))
-    for name in (*path, ""):
+def _folder_settings(settings: Entry, node: Node, own: str) -> Iterator[Entry]:
+    level = mapping(settings.get(node.kind))
+    for name in (text(settings.get("name")), *node.folders[1:], own, ""):
         yield {str(key).removeprefix("+"): value for key, value in level.items()}
         level = mapping(level.get(name))
 
@@ -161,7 +171,7 @@ def _add_manifest(project: Project, path: Path) -> None:
             tests[owner].append({text(test.get("name")): arguments})
         elif kind in ("model", "seed", "snapshot", "source"):
             if entry.get("version") != entry.get("latest_version"):
-                continue
+                name = f"{name}_v{text(entry.get('version'))}"
             table = text(entry.get("alias") or entry.get("identifier")) or name
             folders = (*map(text, listed(entry.get("fqn"))[1:-1]), f"{kind}s")
             key = f"{text(entry.get('source_name')).lower()}.{name}" if kind == "source" else name
