@@ -12,7 +12,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from harness.core.errors import InputError, ModelUnavailable
 from harness.core.secrets import MASK, redact
 
-SECRET_NAME = re.compile(r"auth|key|token|secret|passw|cookie|credential|signature", re.I)
+SECRET_NAME = re.compile(
+    r"auth(?!ors?(?![a-z]))|key(?!space|word)|token|secret|passw|cookie|credential|signature", re.I
+)
 _VARIABLE_NAME = re.compile(r"(?:(?:[A-Z]{1,20}+\d{0,3}+[A-Z]{0,8}+|\d{1,4}+)?(?:_|\Z))+")
 _RANDOM_SEGMENT = re.compile(r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[^/]{20,}")
 _SECRET_WORD = r"(?:key|token|secret|passw(?:or)?d|pwd|\bpass|\bauth|authorization|cookie)"

@@ -268,3 +268,29 @@ def test_a_run_keeps_no_secret_and_tells_variants_apart(cli, endpoint, tmp_path)
 )
 def test_prose_that_gives_a_figure_is_no_abstention(prose, declines):
     assert read_answer(Reply(prose)).abstained == declines
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"sql": None, "error": "Rate limit exceeded"},
+        {"sql": "", "message": "Unable to connect to the database."},
+    ],
+)
+def test_a_breakdown_is_no_abstention(service, endpoint, tmp_path, said):
+    endpoint.reply = lambda call: Raw(said if call.body["id"] == "q1" else {"sql": "SELECT 1"})
+    answer = read_answer(ask_all(tmp_path, replace(service, retries=0), questions(3))[1])
+    assert not answer.abstained and "no SQL" in answer.reason
+
+
+def test_a_key_in_a_command_or_an_address_is_masked_when_it_is_said_back(service):
+    systems = (
+        CommandSystem(command=f"bot --api-key {SECRET}"),
+        replace(service, url=f"{service.url}?key={SECRET}"),
+    )
+    assert not any(SECRET in str(system.failure(f"{SECRET} is not valid")) for system in systems)
+
+
+def test_a_keyspace_is_no_key(service, endpoint, tmp_path):
+    endpoint.reply = lambda call: Raw({"sql": "SELECT 1 FROM shop2024.pet"})
+    assert "shop2024" in ask(tmp_path, replace(service, body={"keyspace": "shop2024"}), question()).text

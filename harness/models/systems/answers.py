@@ -19,8 +19,10 @@ _NEGATION = re.compile(
 )
 _ASKS_BACK = re.compile(r"(?:do|did|should|shall|would|which|what)\b[^.!]*\?", re.I)
 _FIGURE = re.compile(r"(?<![\w.,])(?!(?:19|20)\d\d\b)\d+\b(?![ -](?:hour|day|week|month|quarter|year))")
-_BREAKDOWN = re.compile(
+BREAKDOWN = re.compile(
     r"\b(?:exception|traceback|timed out|timeout|json|went wrong|try again later|service unavailable"
+    r"|connection (?:refused|reset|error|failed)|(?:unable to|not|\w+n['’]t) (?:connect to|reach the)"
+    r"|your api key|exceeded (?:your |the )?quota"
     r"|rate limit|(?:internal|server|unexpected|unknown|an) error)\b|\Aerror\b",
     re.I,
 )
@@ -43,7 +45,7 @@ def read_answer(reply: Reply) -> Extracted:
     if found.sql or found.abstained:
         return found
     prose = " ".join((without_reasoning(text) or "").split())
-    if _declines(prose) and not _BREAKDOWN.search(prose):
+    if _declines(prose) and not BREAKDOWN.search(prose):
         return Extracted(None, True, shortened(prose, 500))
     return found
 

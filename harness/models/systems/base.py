@@ -14,6 +14,7 @@ from harness.core.secrets import MASK, redact
 from harness.models.credentials import SECRET_NAME, masked, secrets_in_environment
 from harness.models.extract import CANNOT_ANSWER
 from harness.models.protocol import ReplyLost
+from harness.models.systems.answers import BREAKDOWN
 from harness.models.wire import amount, count, read_json, valid_text
 
 MAX_REPLY_BYTES = 32 << 20
@@ -158,25 +159,24 @@ class System(ABC):
             return Reply(answer or CANNOT_ANSWER)
         texts = (_value_at(answer, name) for name in _TEXT_FIELDS)
         prose = next((text for text in texts if isinstance(text, str) and text.strip()), "")
-        sql = _value_at(answer, self.reply.sql)
+        sql, error = _value_at(answer, self.reply.sql), _value_at(answer, "error")
         if sql is _MISSING and prose and self.reply.sql == ReplyFields.sql:
             sql = prose
         if sql is _MISSING:
             has = ", ".join(map(str, answer)) if isinstance(answer, Mapping) else type(answer).__name__
-            error = _value_at(answer, "error")
             said = f" Its error is: {error}." if error and error is not _MISSING else ""
             raise self.failure(
                 f"the reply has no `{self.reply.sql}`, only: {has}.{said} Check system.reply.sql"
             )
         if not isinstance(sql, str | None):
             raise self.failure(f"`{self.reply.sql}` in the reply is not text. Check system.reply.sql")
-        text = (
-            sql
-            if sql and sql.strip()
-            else f"{CANNOT_ANSWER}: {' '.join(prose.split()) or 'The system declined.'}"
-        )
+        if not (sql and sql.strip()):
+            said = error if error and isinstance(error, str) else prose
+            if BREAKDOWN.search(said):
+                raise self.failure(f"the reply has no SQL, and says: {said}")
+            sql = f"{CANNOT_ANSWER}: {' '.join(prose.split()) or 'The system declined.'}"
         usage = _usage(_value_at(answer, self.reply.tokens))
-        return Reply(text, usage=usage, cost_usd=amount(_value_at(answer, self.reply.cost_usd)))
+        return Reply(sql, usage=usage, cost_usd=amount(_value_at(answer, self.reply.cost_usd)))
 
 
 def _value_at(node: Any, path: str | None) -> Any:

@@ -1,5 +1,6 @@
 """`system=command`: a program that is started for each question, with JSON on its standard input."""
 
+import re
 import shlex
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
@@ -32,6 +33,11 @@ class CommandSystem(System):
 
     def stored_options(self) -> dict[str, Any]:
         return super().stored_options() | {"command": self.endpoint}
+
+    def credentials(self) -> list[str]:
+        shown = shlex.split(self.endpoint)
+        hidden = (re.split("[= ]", word)[-1] for word in self._words() if word not in shown)
+        return [*super().credentials(), *hidden]
 
     def connect(self) -> AsyncExitStack:
         return AsyncExitStack()

@@ -60,7 +60,10 @@ class HttpSystem(System):
 
     def credentials(self) -> list[str]:
         values = (value for name, value in self.headers.items() if SECRET_NAME.search(name))
-        return [*super().credentials(), read_key(self.token_env), *(v.rpartition(" ")[2] for v in values)]
+        query = parse_qsl(urlsplit(self.url).query)
+        in_url = (value for name, value in query if SECRET_NAME.search(name) or name in ("code", "sig"))
+        in_headers = (value.rpartition(" ")[2] for value in values)
+        return [*super().credentials(), read_key(self.token_env), *in_headers, *in_url]
 
     def connect(self) -> "httpx2.AsyncClient":
         import httpx2
