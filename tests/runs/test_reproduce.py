@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -165,3 +166,10 @@ def test_a_key_in_the_address_or_the_body_is_sent_but_never_stored(pets, endpoin
     assert endpoint.calls[0].body["api_key"] == "SECRET2"
     assert reproduce(publish(run, shelf)).exit_code == 0
     assert not [file for file in pets.folder.rglob("*") if file.is_file() and b"SECRET" in file.read_bytes()]
+
+
+def test_replacing_a_publication_writes_it_again_though_its_answers_are_the_same(cli, pets, shelf):
+    (run,) = harness.run(*pets.words)
+    old = publish(run, shelf)
+    old.finish(replace(old.summary, commit="0" * 40 + "+"))
+    assert publish(run, shelf, overwrite=True).summary.commit == run.summary.commit

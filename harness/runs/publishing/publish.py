@@ -30,7 +30,7 @@ SYSTEM = "system"
 def publish(run: Run, to: Path, name: str | None = None, overwrite: bool = False) -> Run:
     summary = run.summary
     published = Run(to / summary.config_hash)
-    if published.finished and _answers(published) != _answers(run):
+    if published.finished and (overwrite or _answers(published) != _answers(run)):
         if not overwrite:
             problem = "this arm is published with other replies or verdicts"
             raise InputError(f"{problem}. Add --replace, or use --to.", published.folder)
@@ -82,6 +82,7 @@ def _name(summary: Summary, to: Path, given: str | None) -> str:
 def _without_places(label: str) -> str:
     """Drop from a label the folders of its files, and the addresses of its models and systems."""
     label = re.sub(r" (?:\S*base_url|system\.(?:url|command|function))=.*?(?= [\w.]+=|$)", "", label)
+    label = re.sub(r" dataset\.databases=['\"]?\w+=\S*(?: \w+=\S*)*", "", label)
     return re.sub(r"(path=|hints=|databases=)[^=]*/", r"\1", label)
 
 
