@@ -9,13 +9,17 @@ _CLOCK = re.compile(
     r"""
       (?<![\w.]) (?: current_(?:date|time|timestamp) | localtime(?:stamp)? ) \b
     | \b (?: now | today | timeofday | (?:clock|statement|transaction)_timestamp | get_current_time(?:stamp)?
-           | current_localtime(?:stamp)? | date | time | datetime | julianday | unixepoch ) \s* \( \s* \)
+           | current_localtime(?:stamp)? | date | time | datetime | julianday | unixepoch
+           | cur(?:date|time) | sysdate | utc_(?:date|time|timestamp) | unix_timestamp ) \s* \( \s* \)
+    | \b (?: now | sysdate | curtime | utc_time(?:stamp)? ) \s* \( \s* \d \s* \)
     | \b strftime \s* \( \s* '' \s* \) | \b age \s* \( [^(),]* \)
     | (?: [(,] \s* | \b (?:date|timestamp|timestamptz) \s* ) 'now' | 'now' \s* ::
     """,
     re.VERBOSE,
 )
-_RANDOM = re.compile(r"\b(?:random\w*|gen_random_uuid|uuid(?:v\d)?)\s*\(|\b(?:tablesample|using\s+sample)\b")
+_RANDOM = re.compile(
+    r"\b(?:rand|random\w*|gen_random_uuid|uuid(?:v\d)?)\s*\(|\b(?:tablesample|using\s+sample)\b"
+)
 
 
 def _code(sql: str) -> str:

@@ -103,4 +103,7 @@ def _table(variables: Context, name: str) -> str:
 
 
 def _literal(value: str | int | float) -> str:
-    return "'" + _line(value).replace("'", "''") + "'" if isinstance(value, str) else str(value)
+    """A model copies it into its query, so its spaces stay as they are."""
+    if not isinstance(value, str):
+        return str(value)
+    return "'" + " ".join(value.splitlines())[:MAX_NOTE].replace("'", "''") + "'"

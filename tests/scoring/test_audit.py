@@ -101,3 +101,9 @@ def test_flags_that_belong_to_an_example_and_not_to_its_gold(pets):
         "2#2": ["repeated_id"],
         "conflict": ["conflicting_supervision"],
     }
+
+
+@pytest.mark.parametrize("call", ["CURDATE()", "NOW(6)", "UTC_TIMESTAMP()", "UNIX_TIMESTAMP()"])
+def test_mysqls_clock_is_known(call):
+    assert reads_clock(f"SELECT {call}") and not reads_clock("SELECT UNIX_TIMESTAMP(born) FROM pet")
+    assert is_random("SELECT RAND()")

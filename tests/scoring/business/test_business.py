@@ -104,6 +104,7 @@ def test_typed_cells(request, database, question, gold, answer, expected):
     ("question", "rows", "sql", "correct"),
     [
         ("Average visit", [(57.7,)], "SELECT avg(minutes) FROM visit", True),
+        ("Average visit", [(58.0,)], "SELECT avg(minutes) FROM visit", False),
         ("Average visit", [(57.6,)], "SELECT avg(minutes) FROM visit", False),
         ("Cities", [("Rome",), ("Oslo",), ("Lima",)], "SELECT city, count(*) FROM member GROUP BY 1", True),
         ("Cities, Z to A", [("Rome",), ("Oslo",), ("Lima",)], "SELECT city FROM member GROUP BY 1", False),

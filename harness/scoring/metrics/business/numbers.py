@@ -86,7 +86,8 @@ class Amounts:
         if self.written_decimals is not None:
             return self.written_decimals
         # A large amount may have been rounded to cents in a view, and half a cent of it is immaterial.
-        unseen = range(MOST_DECIMALS) if self.column.is_stored else [2] * (self.typical >= 50)
+        stored = range(float in self.column.types, MOST_DECIMALS)  # 12.0 shows one decimal.
+        unseen = stored if self.column.is_stored else [2] * (self.typical >= 50)
         candidates = sorted(self.column.rounded_to or unseen)
         return next((n for n in candidates if n < MOST_DECIMALS and self._has_only(n)), None)
 

@@ -115,6 +115,10 @@ class Column:
         return frozenset(terms(outputs[0].sql() if outputs and not self.is_labelled else self.name))
 
     @cached_property
+    def distinct(self) -> frozenset[object]:
+        return frozenset(self.cells)
+
+    @cached_property
     def tallies(self) -> frozenset[str]:
         """Which of `count`, `sum` and `avg` its SQL uses."""
         outputs = self.query.outputs[self.position]
@@ -127,7 +131,7 @@ class Column:
 
 
 def _decimals(expression: exp.Expr) -> Iterator[int]:
-    for node in expression.walk():
+    for node in expression.walk(prune=lambda node: isinstance(node, exp.Avg)):
         if (decimals := _own_decimals(node)) is not None and (decimals := decimals + _shift(node)) >= 0:
             yield decimals
 

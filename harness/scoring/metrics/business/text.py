@@ -79,12 +79,18 @@ def _label(cell: str | None) -> str | None:
 
 
 def joined_names(parts: Sequence[Column], whole: Column) -> Iterator[Cells]:
-    """The parts as one column, with each separator under which the whole column has the first of them."""
+    """The parts as one column, with each separator under which they may be the whole column."""
     if any(column.types != {str} for column in (*parts, whole)):
         return
     for separator in SEPARATORS:
         rows = zip(*(part.cells for part in parts), strict=True)
         joined = (separator.join(filter(None, row)) or None for row in rows)
         first = next(joined)
-        if len(parts[0].cells) > len(whole.cells) or first in whole.cells:
+        if len(parts[0].cells) > len(whole.cells):  # The first row may be one that the whole column lacks.
+            pieces = next(filter(None, whole.cells), "").split(separator)
+            openings = {separator.join(pieces[: count + 1]) for count in range(min(len(pieces), 8))}
+            fits = any(not part.distinct.isdisjoint(openings) for part in parts)
+        else:
+            fits = first in whole.distinct
+        if fits:
             yield [first, *joined]
