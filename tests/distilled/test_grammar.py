@@ -117,7 +117,9 @@ def test_the_beam_gives_the_scores_that_training_would(layout):
     shown = build_input(read("names of customers in Spain", layout), layout, np.arange(12), False)
     longer = build_input(read("a longer question, to pad the first", layout), layout, np.arange(20), False)
     with torch.no_grad():
-        network.symbol_keys[[0, GRAMMAR.symbols.index("select")]] = 1.0
+        network.symbol_keys[0] = 1.0
+        network.symbol_keys[1:] -= 0.5  # Untrained, it ends only if it prefers names and `close`.
+        network.symbol_keys[GRAMMAR.symbols.index("select")] = 1.0
         network.decoder_norm.bias += 1.0
         network.coverage.normal_(std=0.3)
     runtime = Runtime(network.size, Encoder(network).run, Decoder(network).run)
