@@ -112,14 +112,12 @@ def test_a_graph_outside_the_grammar_is_refused():
 
 
 def test_the_beam_gives_the_scores_that_training_would(layout):
-    torch.manual_seed(0)
+    torch.manual_seed(6)  # Most untrained networks never finish a graph.
     network = Network(Size(width=32, heads=2, encoder_layers=1), len(GRAMMAR.symbols), GRAMMAR.places).eval()
     shown = build_input(read("names of customers in Spain", layout), layout, np.arange(12), False)
     longer = build_input(read("a longer question, to pad the first", layout), layout, np.arange(20), False)
     with torch.no_grad():
-        network.symbol_keys[0] = 1.0
-        network.symbol_keys[1:] -= 0.5  # Untrained, it ends only if it prefers names and `close`.
-        network.symbol_keys[GRAMMAR.symbols.index("select")] = 1.0
+        network.symbol_keys[[0, GRAMMAR.symbols.index("select")]] = 1.0
         network.decoder_norm.bias += 1.0
         network.coverage.normal_(std=0.3)
     runtime = Runtime(network.size, Encoder(network).run, Decoder(network).run)
