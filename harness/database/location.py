@@ -91,6 +91,8 @@ def locate(db: str | Path) -> Location:
     claimants += [e for e in registry.engines() if Path(text).suffix.lower() in e.suffixes]
     if not claimants:
         return Location(_absolute(text), None)
+    if claimants[0].runs_on and (path := Path(text).expanduser()).suffix:  # A link's own name is the table's.
+        return Location(str(path.parent.resolve() / path.name), claimants[0].name)
     return Location(text if claimants[0].live else _absolute(text), claimants[0].name)
 
 

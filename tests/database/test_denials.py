@@ -107,3 +107,39 @@ def extensions(postgres):
     seed = """CREATE EXTENSION cube; CREATE EXTENSION pg_trgm;
         CREATE TABLE device AS SELECT 'hall lamp' AS name, '(1,1)'::cube AS v"""
     return DatabaseAuthority(postgres.create_database(seed))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "INSERT INTO copy (id, contact) VALUES (1, old.name), (2, old.email)",
+        "UPDATE copy SET id = (SELECT max(id) FROM copy WHERE id = new.id), contact = new.email WHERE id = 1",
+        "INSERT INTO copy (id) VALUES (new.id) ON CONFLICT (id) DO UPDATE SET contact = new.email",
+        "UPDATE copy SET contact = p.email, id = 1 FROM person p WHERE p.id = copy.id",
+    ],
+)
+def test_a_column_that_a_trigger_fills_from_a_denied_one_is_hidden(body, database):
+    seed = f"""CREATE TABLE person (id INTEGER PRIMARY KEY, name TEXT, email TEXT);
+        CREATE TABLE copy (id INTEGER PRIMARY KEY, contact TEXT);
+        CREATE TRIGGER copied AFTER UPDATE ON person BEGIN {body}; END;"""
+    authority = DatabaseAuthority(database("sqlite", seed), policy=Policy(deny_columns="person.email"))
+    assert authority.execute("SELECT contact FROM copy").status == "refused"
+    assert authority.execute("SELECT id FROM copy").ok
+
+
+def test_so_is_one_that_mysql_s_upsert_fills(database):
+    seed = """CREATE TABLE person (id INT PRIMARY KEY, email TEXT);
+        CREATE TABLE copy (id INT PRIMARY KEY, contact TEXT);
+        CREATE TRIGGER copied AFTER UPDATE ON person FOR EACH ROW
+            INSERT INTO copy (id) VALUES (new.id) ON DUPLICATE KEY UPDATE contact = new.email;"""
+    authority = DatabaseAuthority(database("mysql", seed), policy=Policy(deny_columns="person.email"))
+    assert authority.execute("SELECT contact FROM copy").status == "refused"
+    assert authority.execute("SELECT id FROM copy").ok
+
+
+def test_an_import_s_error_quotes_no_denied_cell_to_a_model(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,born\n1,03/04/1985\n")
+    tools = DatabaseTools(DatabaseAuthority(path, policy=Policy(deny_columns="born")))
+    for name, arguments in (("list_tables", {}), ("execute_sql", {"sql": "SELECT id FROM t"})):
+        error = tools.call(name, arguments).error
+        assert "cannot be read" in error and "1985" not in error

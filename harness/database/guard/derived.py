@@ -104,19 +104,34 @@ def _expanded(pieces: list[str], variables: dict[str, set[str]]) -> set[str]:
 
 
 def _writes(pieces: list[str], own: str) -> Iterator[Write]:
+    if (upsert := ("key", "update")) in (pairs := list(pairwise(pieces))):  # MySQL's has no SET.
+        pieces = [*pieces[: pairs.index(upsert)], "update", "set", *pieces[pairs.index(upsert) + 2 :]]
     for place, piece in enumerate(pieces):
         if piece == "into":
             yield from _inserts(pieces[place + 1 :])
-        elif piece == "update" and "set" in pieces[place:] and pieces[place + 1] not in ("of", "on", "set"):
+        elif piece == "update" and "set" in pieces[place:] and pieces[place + 1] not in ("of", "on"):
             start = pieces.index("set", place)
-            where = pieces.index("where", start) if "where" in pieces[start:] else len(pieces)
+            where = _outside_brackets(pieces, "where", start)
+            rest = pieces[min(where, _outside_brackets(pieces, "from", start)) :]
+            # An upsert names its table after INTO, and its `excluded` row holds all that it would insert.
+            names = pieces[place + 1 : start] or [n for n, _, _ in _writes(pieces[:place], own)]
             for column, *value in bracketed(["(", *pieces[start + 1 : where]], 0):
-                for name in pieces[place + 1 : start]:  # One of these words is the table's name.
-                    yield name, None if column == "(" else column, [*value, *pieces[where:]]
+                inserted = pieces[:place] if {"excluded", "values"} & {*value} and column not in value else []
+                for name in names:  # One of these words is the table's name.
+                    yield name, None if column == "(" else column, [*value, *rest, *inserted]
         elif piece == "new" and (not place or pieces[place - 1] in ("begin", "then", "else", "set", ",")):
             rest = pieces[place + 1 :]
             if rest[:1] == ["."] and (rest[2:3] == ["="] or rest[2:4] == [":", "="]):
                 yield own, rest[1], rest[3:]
+
+
+def _outside_brackets(pieces: list[str], word: str, start: int) -> int:
+    depth = 0
+    for place, piece in enumerate(pieces[start:], start):
+        depth += (piece == "(") - (piece == ")")
+        if piece == word and not depth:
+            return place
+    return len(pieces)
 
 
 def _inserts(pieces: list[str]) -> Iterator[Write]:
@@ -126,6 +141,9 @@ def _inserts(pieces: list[str]) -> Iterator[Write]:
     columns = bracketed(pieces, 1)
     values = bracketed(pieces, pieces.index("values") + 1) if "values" in pieces else []
     if columns and len(columns) == len(values):
-        yield from ((pieces[0], column[0], value) for column, value in zip(columns, values, strict=True))
+        later = (at for at in range(pieces.index("values"), len(pieces)) if pieces[at - 2 : at] == [")", ","])
+        for row in (values, *(bracketed(pieces, at) for at in later)):
+            if len(row) == len(columns):
+                yield from ((pieces[0], column[0], value) for column, value in zip(columns, row, strict=True))
     elif pieces:
         yield pieces[0], None, pieces[1:]

@@ -92,7 +92,14 @@ class DatabaseTools:
         try:
             return getattr(self, f"_{name}")(**dict(checked))
         except _Failed as failure:
-            result = failure.result
+            result, authority = failure.result, self._authority
+            if (
+                result.code == "connection"
+                and authority.policy.restricts
+                and authority.location.engine.runs_on
+            ):
+                # An import's error quotes cells and names, hidden ones too.
+                result = replace(result, reason="The files cannot be read. `sqlharness query` says why.")
             return ToolReply(error=f"{result.status} ({result.code}): {result.reason}", result=result)
         except HarnessError as error:
             return ToolReply(error=str(error))

@@ -28,6 +28,7 @@ EXPORTS = {
     "ledger": "# Exported by a tool; v2; x; y\nid;name;price;sold\n1;Ada;+1.234,50 EUR;31.1.2024\n"
     "2;Bö;0,25- EUR;1.2.2024\n"
     "3;NULL;NULL;0000-00-00\n",
+    "line ends doubled": CLEAN.replace("\n", "\r\r\n"),
     "totals": CLEAN + 'Total,,"1,234.25",\n',
     "joined files": CLEAN.replace("2,B", "\ufeffid,name,price,sold\n2,B"),
 }
@@ -61,6 +62,14 @@ def test_an_export_gives_the_clean_files_rows(tmp_path, style):
         ("a;b\n1.234;0,5\n", [(1234, 0.5)]),
         ("a,b\n1/2/2024,13/2/2024 9:30\n", [(date(2024, 2, 1), datetime(2024, 2, 13, 9, 30))]),
         ('land,2020,2021\n"NA, ""x""\ny",1,2\nNA,3,4\n', [('NA, "x"\ny', 1, 2), ("NA", 3, 4)]),
+        ("name\r\r\nAda\r\r\nBo\r\r\n", [("Ada",), ("Bo",)]),
+        ("kg\n950.5\n1.2345678E7\n", [(950.5,), (12345678,)]),
+        ("firm,n,fines\nBP,1,0\nENI,2,0\nTotal,7,0\n", [("BP", 1, 0), ("ENI", 2, 0), ("Total", 7, 0)]),
+        ("# Order,who\nA-1,Ada\nA-2,Bo\n", [("A-1", "Ada"), ("A-2", "Bo")]),
+        (
+            "name,city,,\nAda,Rome,,\nBo,Oslo,moved,call\n",
+            [("Ada", "Rome", None, None), ("Bo", "Oslo", "moved", "call")],
+        ),
         (",name\n0,Ada\n", [(0, "Ada")]),
         ("firm,staff\nShell,5\nTotal,7\n", [("Shell", 5), ("Total", 7)]),
         ("a,b\n$1,x\n€2,y\n", [("$1", "x"), ("€2", "y")]),
@@ -197,3 +206,16 @@ def test_the_command_names_what_is_wrong(cli, tmp_path, names, db, cause):
         (tmp_path / name).write_text("a\n1\n")
     result = cli("query", "SELECT 1", "--db", tmp_path / db)
     assert result.exit_code and cause in result.stderr
+
+
+def test_a_linked_file_keeps_its_own_name(tmp_path):
+    (tmp_path / "ab12").write_text(CLEAN)
+    (tmp_path / "sales.csv").symlink_to(tmp_path / "ab12")
+    assert query(tmp_path / "sales.csv", "SELECT * FROM sales").rows == ROWS
+
+
+def test_parts_in_hidden_and_temporary_folders_are_left_out(tmp_path):
+    for folder in ("sales", "sales/_temporary/0", "sales/.trash"):
+        (tmp_path / folder).mkdir(parents=True)
+        duckdb.execute(f"COPY (SELECT 10 AS amount) TO '{tmp_path / folder}/part-0.parquet'")
+    assert query(tmp_path, "SELECT sum(amount) FROM sales").rows == [(10,)]

@@ -25,7 +25,13 @@ def tables_at(address: str) -> list[Path]:
 
 
 def parts_of(table: Path) -> list[Path]:
-    return sorted(filter(_is_data, table.rglob("*.parquet"))) if table.is_dir() else [table]
+    if not table.is_dir():
+        return [table]
+    return sorted(
+        part
+        for part in filter(_is_data, table.rglob("*.parquet"))
+        if not any(name[0] in "._" and "=" not in name for name in part.relative_to(table).parts[:-1])
+    )
 
 
 def files_at(address: str) -> list[Path]:

@@ -43,6 +43,7 @@ def _is_number(point: str, group: str) -> str:
     whole = rf"0|[1-9]\d{{0,36}}|{head}([{group}'’\x{{a0}}\x{{202f}}]\d{{3}})+"
     whole += r"|[1-9]\d?(,\d\d)+,\d{3}" if group == "," else ""  # Lakhs and crores.
     digits = rf"({whole})([{point}]\d+)?|({head}( \d{{3}})+)?[{point}]\d+|\d+([{point}]\d+)?[eE][+-]\d{{1,3}}"
+    digits += rf"|\d[{point}]\d+[eE]\d{{1,3}}"  # As Java and Spark write ten million or more.
     before, after = rf"({_CURRENCY}{gap})?", rf"({gap}(%|{_CURRENCY}))?"
     signed = rf"[-−+]?{before}({digits})|{before}([-−+]({digits})|\(({digits})\))"
     signed += rf"|({whole})[{point}]\d\d-"

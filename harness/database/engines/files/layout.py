@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, pairwise, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from pathlib import Path
 
 from harness.core.delimited import HEADER_WITHIN_ROWS, Row, read_rows, too_many_cells
@@ -64,8 +64,9 @@ def find_layout(path: Path, has_header: bool = True) -> Layout:
     if not has_header:
         return Layout(path, separator, [""] * len(rows[0].cells), 0)
     width = _usual_width(rows)
+    usual = Counter(map(_places, rows)).most_common(1)[0][0]
     pairs = pairwise(rows[: HEADER_WITHIN_ROWS + 1])
-    header = next((row for row, following in pairs if not _is_title(row, following, width)), rows[-1])
+    header = next((row for row, following in pairs if not _is_title(row, following, width, usual)), rows[-1])
     if header is rows[-1] and len(rows) > HEADER_WITHIN_ROWS:
         raise InputError(
             f"none of the first {HEADER_WITHIN_ROWS} rows names every column. Add a header.", path
@@ -114,7 +115,9 @@ def _heads(cells: list[str], rows: list[list[str]]) -> bool:
 def _lines(path: Path) -> Iterator[str]:
     try:
         with path.open(encoding="utf-8", newline="") as file:
-            yield from (line.removeprefix("\ufeff") for line in file)  # Joined files have a mark each.
+            for before, line in pairwise(chain([""], file)):
+                if not (line == "\r\n" and before.endswith("\r")):  # Python's csv writes CR CR LF on Windows.
+                    yield line.removeprefix("\ufeff")  # Joined files have a mark each.
     except UnicodeDecodeError:
         raise InputError("this is not UTF-8 text. Save the file as CSV UTF-8.", path) from None
 
@@ -143,7 +146,11 @@ def _usual_width(rows: list[Row]) -> int:
     return len({place for row in rows for place, cell in enumerate(row.cells[:usual]) if cell.strip()})
 
 
-def _is_title(row: Row, following: Row, width: int) -> bool:
+def _places(row: Row) -> tuple[int, ...]:
+    return tuple(place for place, cell in enumerate(row.cells) if cell.strip())
+
+
+def _is_title(row: Row, following: Row, width: int, usual: tuple[int, ...]) -> bool:
     """Whether a row at the top is a title or a note, and not yet the header."""
     filled = [cell.strip() for cell in row.cells if cell.strip()]
     stands_apart = following.line > row.last_line + 1
@@ -151,7 +158,7 @@ def _is_title(row: Row, following: Row, width: int) -> bool:
     below = [cell.strip() for cell in following.cells if cell.strip()]
     if any(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in below) and len(below) == width:
         return False  # The next row is data.
-    if row.cells[0].startswith("# "):
+    if row.cells[0].startswith("# ") and not (len(filled) == width and re.search(r"\d", "".join(below))):
         return True
     if len(filled) >= width:
         is_caption = bool(_CAPTION.match(filled[0])) and not any(map(_FIGURE.fullmatch, below))
@@ -160,5 +167,6 @@ def _is_title(row: Row, following: Row, width: int) -> bool:
         )
     if len(row.cells) == width and not row.cells[0] and len(filled) == width - 1:
         return False  # A data frame's index has no heading.
-    is_short = len(filled) * 2 <= width or len(row.cells) < width
+    is_usual = len(filled) > 1 and _places(row) == usual
+    is_short = (len(filled) * 2 <= width and not is_usual) or len(row.cells) < width
     return is_short or stands_apart or has_figure or filled[0].endswith(":")

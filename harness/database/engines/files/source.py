@@ -14,7 +14,7 @@ from harness.core.hashing import digest, file_digest
 from harness.database.engines.files.engine import ENGINE, files_at, tables_at
 from harness.database.workers.wire import let_clock_tick
 
-FORMAT = 2
+FORMAT = 3
 """Raise it when files come to be read differently."""
 
 

@@ -173,7 +173,10 @@ class Importer:
     def _is_total(self, rows: str, place: int, conversion: str | None, cell: str) -> bool:
         if not conversion or not conversion.endswith(_NUMERIC):
             return False
-        (total,) = self._one_row([f"sum({conversion})"], f"({_filled(rows, place)})")
+        figures = [f"sum({conversion})", f"bool_or({conversion} != 0)"]
+        total, has_figures = self._one_row(figures, f"({_filled(rows, place)})")
+        if not has_figures:
+            return False
         digits = re.sub(r"\D", "", cell)  # A total is often formatted otherwise than its column.
         scaled = (int(digits) / 10**decimals for decimals in range(7) if digits)
         return any(math.isclose(value, abs(float(str(total))), abs_tol=0.011) for value in scaled)
