@@ -7,7 +7,9 @@ from mcp import StdioServerParameters
 
 import harness
 from harness.core.example import Question
+from harness.database.authority import DatabaseAuthority
 from harness.fragments.ranker import load_ranker
+from harness.fragments.team.binding import bind
 from harness.fragments.team.source import knowledge_of
 from harness.intent.compiler import compile_graph
 from harness.intent.lift import lift
@@ -155,3 +157,32 @@ def test_the_warehouses_customers_are_counted_as_its_team_counts_them(warehouse)
     words = ["arm=distilled", f"context.dbt={WAREHOUSE / 'dbt'}", f"context.log={WAREHOUSE / 'queries.sql'}"]
     assert harness.ask("How many customers do we have?", warehouse, *words).rows == [(4504,)]
     assert harness.ask("How many customers are in Germany?", warehouse, *words).rows == [(517,)]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "tag NOT ILIKE 'Test'",
+        "tag NOT LIKE 'test'",
+        "tag NOT LIKE '%est%'",
+        "tag LIKE 'te%'",
+        "NOT tag LIKE '%st'",
+        "lower(tag) LIKE '%es%'",
+        "tag ILIKE 'te%' AND tag LIKE '%T'",
+    ],
+)
+def test_a_team_s_pattern_keeps_its_letter_case(test, tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,tag\n1,test\n2,Test\n3,TEST\n4,a test b\n5,t\n6,\n")
+    with DatabaseAuthority(path) as authority:
+        schema = authority.schema()
+        graph = to_graph(
+            term("select", named("column", "t.id"), bind(test, schema.tables[0], schema, True).term)
+        )
+        sql = next(compile_graph(graph, load_ranker().retrieve(graph, schema, Question("")), schema))
+        assert authority.execute(sql).rows == authority.execute(f"SELECT id FROM t WHERE {test}").rows
+
+
+def test_a_mean_of_a_condition_is_left_to_models(informed):
+    schema = informed().schema()
+    assert bind("AVG(cost > 5)", schema.table("fct_orders"), schema, False).term is None
+    assert bind("SUM(cost > 5)", schema.table("fct_orders"), schema, False).term

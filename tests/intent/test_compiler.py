@@ -8,6 +8,7 @@ from harness.core.example import Question
 from harness.core.fragment import Retrieved
 from harness.core.schema import Column, Schema, Table
 from harness.database.authority import DatabaseAuthority
+from harness.fragments.ranker import load_ranker
 from harness.intent.compiler import Uncompilable, compile_graph
 from harness.intent.compiler.grounding import grounded
 from harness.intent.forms import fragment
@@ -180,3 +181,41 @@ def test_a_graph_that_unfolds_without_end_is_refused(schema):
 def test_a_backslash_in_a_value_is_no_escape(shop, sqlite_shop, schema, pattern):
     sql = f"SELECT id FROM item WHERE name || '\\b\\' LIKE '{pattern}' AND NOT 'b' LIKE '{pattern}'"
     assert rows(shop, recompiled(sql, schema, shop.schema())) == rows(sqlite_shop, sql) != []
+
+
+def compiled_rows(shop, notation, **options):
+    checked = read_graph(notation, Question(""), shop.schema())
+    assert checked.graph, checked.problems
+    fragments = load_ranker().retrieve(checked.graph, shop.schema(), Question(""))
+    return rows(shop, next(compile_graph(checked.graph, fragments, shop.schema(), **options)))
+
+
+@pytest.mark.parametrize(
+    "excluded",
+    [
+        "union(select(output: order.client_id), select(output: client.sponsor))",
+        "select(output: add(order.client_id, 0))",
+        "select(output: order.client_id, order: asc(order.id), order: first(9))",
+    ],
+)
+def test_a_null_among_the_excluded_values_excludes_nothing(excluded, shop):
+    found = compiled_rows(shop, f"select(output: client.name, filter: absent(client.id, {excluded}))")
+    assert set(found) == {("Di",), ("O'Neil",)}
+
+
+def test_outside_benchmarks_a_count_over_no_rows_is_zero(shop):
+    graph = "select(output: count(filter: gt(item.price, 5)), filter: gt(item.id, 99))"
+    assert compiled_rows(shop, graph, keep_ties=True) == [(0,)]
+
+
+@pytest.mark.parametrize(
+    ("moment", "day"),
+    [('shift(order.placed, "-2 weeks")', "2021-01-01"), ('start_of(order.placed, "week")', "2021-01-11")],
+)
+def test_every_engine_counts_in_weeks(moment, day, shop):
+    assert compiled_rows(shop, f"select(output: date({moment}), filter: eq(order.id, 1))") == [(day,)]
+
+
+def test_a_name_is_not_respelled_as_another_that_shares_its_stem():
+    assert [grounded(name, ["Ann", "William"]) for name in ("Anne", "Williams")] == ["Anne", "Williams"]
+    assert (grounded("Cats", ["cat"]), grounded("cats", ["Cat"])) == ("cat", "Cat")

@@ -19,6 +19,7 @@ CASES = {
     "SELECT name FROM item GROUP BY name ORDER BY SUM(price) DESC LIMIT 1": ["Lamp", "Tent"],
     "SELECT kind FROM item GROUP BY kind HAVING COUNT(*) < 2 ORDER BY kind DESC, 1 LIMIT 1": ["wear"],
     "SELECT COUNT(*) FROM item GROUP BY price ORDER BY price DESC LIMIT 1": [2],
+    "SELECT COUNT(*) FROM item WHERE price = (SELECT MAX(price) FROM item) GROUP BY kind": [1, 1],
     # The latest order has no client, and Ada has two.
     f"SELECT c.name FROM client c {ORDERS} ORDER BY o.placed DESC LIMIT 1": ["Bo"],
     f"SELECT c.name FROM client c {ORDERS} ORDER BY c.born DESC LIMIT 1": ["Ada"],

@@ -6,6 +6,7 @@ from functools import cache
 
 from harness.database.engines.registry import engine
 
+UNIT = "(second|minute|hour|day|week|month|quarter|year)s?"
 MOMENT = "CAST({of:date} AS TIMESTAMP)"
 STANDARD_FORMS = {
     "to_integer": "CAST(TRUNC({of:number}) AS BIGINT)",
@@ -54,6 +55,7 @@ class Spelling:
     nulls_sort_first: bool = False
     exact_division: bool = False
     """Whether `/` keeps the fraction of two integers."""
+    like_ignores_case: bool = False
     like_escapes_backslash: bool = False
     """Whether a backslash is LIKE's escape character when there is no ESCAPE clause."""
     first_of_group: Callable[[str, str, str], str] | None = _first_of_array

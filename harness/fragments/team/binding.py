@@ -12,6 +12,7 @@ from harness.core.schema import Column, Schema, Table
 from harness.database import personal
 from harness.database.guard.lexing import grammar
 from harness.database.guard.parsing import parse_query
+from harness.fragments.team.patterns import with_case_kept
 from harness.intent.compiler.dialects import identifier, table_name
 from harness.intent.keys import own_key
 from harness.intent.lift import Unliftable, lift
@@ -53,15 +54,25 @@ def bind(sql: str, table: Table, schema: Schema, condition: bool) -> Bound | Non
         name.replace(aliased)
     if any(_looks_personal(literal, owners) for literal in node.find_all(exp.Literal)):
         return None
-    sources = ", ".join(f"{table_name(one, schema.dialect)} AS t{at}" for at, one in enumerate(tables))
-    text, found = node.sql(grammar(schema.dialect)), None
-    query = f"SELECT 1 FROM {sources} WHERE {text}" if condition else f"SELECT {text} FROM {sources}"
+    found = None
     with suppress(Unliftable):
-        parts = to_tree(lift(query, schema, Question("")).graph).all("filter" if condition else "output")
-        found = parts[0] if len(parts) == 1 else Term("and", {"of": parts}) if parts else None
-    if found and found.op == "not" and found["of"].op == "eq" and found["of"]["right"].op == "true":
-        found = amended(found["of"], right=[term("false")])
+        found = _lifted(node, tables, schema, condition)
     return Bound(sql, tuple(dict.fromkeys(owners.values())), found)
+
+
+def _lifted(node: exp.Expr, tables: list[Table], schema: Schema, condition: bool) -> Term | None:
+    # As a value, a lifted condition is 0 where SQL's is NULL, and these three functions tell the two apart.
+    for call in node.find_all(exp.Avg, exp.Count, exp.Coalesce):
+        if call.this and isinstance(call.this.unnest(), exp.Predicate | exp.Connector | exp.Not):
+            return None
+    sources = ", ".join(f"{table_name(one, schema.dialect)} AS t{at}" for at, one in enumerate(tables))
+    text = node.transform(with_case_kept, schema.dialect).sql(grammar(schema.dialect))
+    query = f"SELECT 1 FROM {sources} WHERE {text}" if condition else f"SELECT {text} FROM {sources}"
+    parts = to_tree(lift(query, schema, Question("")).graph).all("filter" if condition else "output")
+    found = parts[0] if len(parts) == 1 else Term("and", {"of": parts}) if parts else None
+    if found and found.op == "not" and found["of"].op == "eq" and found["of"]["right"].op == "true":
+        return amended(found["of"], right=[term("false")])
+    return found
 
 
 def conjuncts(sql: str, schema: Schema) -> list[str]:

@@ -18,6 +18,8 @@ from harness.intent.vocabulary import OPS
 __all__ = ["Uncompilable", "compile_graph"]
 
 MAX_WRITTEN = 500_000
+_COUNT_WHERE = "COUNT(CASE WHEN {filter:condition} THEN 1 END)"
+"""Benchmarks' gold sums ones and zeros instead, which gives NULL over no rows."""
 Templates = dict[str, list[str]]
 
 
@@ -32,7 +34,8 @@ def compile_graph(
 
     The first takes each piece's best fragment and each name's first candidate; every later one changes one
     of those choices. `values` lets text be written as the database has it. With `keep_ties`, a superlative
-    skips NULLs and gives every row that ties. Raises `Uncompilable` if there is no query at all.
+    skips NULLs and gives every row that ties, and a count is never NULL. Raises `Uncompilable` if there is no
+    query at all.
     """
     root = to_tree(graph)
     seen: set[str] = set()
@@ -41,6 +44,7 @@ def compile_graph(
         allowance = Allowance(MAX_WRITTEN, Uncompilable("The graph unfolds into too long a query."))
         if keep_ties:
             tree, templates = superlatives.with_ties(tree, schema), templates | superlatives.TEMPLATES
+            templates |= {item.id: [_COUNT_WHERE] for item in tree.walk() if kind_of(item) == "count+filter"}
         try:
             sql = write_query(
                 tree, Writing(schema, templates, values, write_query, allowance), None, False

@@ -24,10 +24,10 @@ unpivot update user using values variadic verbose when where window with xor"""
 
 
 def translated(template: str, dialect: Dialect) -> str:
-    if dialect == DEFAULT:
-        return template
     own = next((text for kind, text in spelling(dialect).forms.items() if FORMS[kind] == template), None)
-    text = own or (template if _PORTABLE.search(template) else _transpiled(template, dialect))
+    text = own or (
+        template if dialect == DEFAULT or _PORTABLE.search(template) else _transpiled(template, dialect)
+    )
     for pattern, replacement in spelling(dialect).rewrites:
         text = re.sub(pattern, replacement, text)
     return text

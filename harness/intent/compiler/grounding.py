@@ -26,6 +26,8 @@ def grounded(text: str, cells: Sequence[object]) -> str:
         return text
     texts = [cell for cell in cells if isinstance(cell, str)]
     for key in (_folded, _tokens, _stems):
+        if key is _stems and not text.islower():  # Anne is not Ann, nor Williams William.
+            texts = [cell for cell in texts if not cell.istitle()]
         wanted = key(text)
         if wanted and (found := [cell for cell in texts if key(cell) == wanted]):
             return found[0] if len(found) == 1 or key is _folded else text

@@ -38,9 +38,11 @@ def with_ties(item: Term, schema: Schema, many_rows: bool = True) -> Term:
     item = replace(item, children=children)
     if item.op not in SELECTS or not _is_ranked(item):
         return item
-    if many_rows and _keeps_one_of_ties(item):
+    order = item["order"]
+    filters_rows = order.op.endswith("_ties") and item.all("group") and not is_aggregate(order)
+    if many_rows and not filters_rows and _keeps_one_of_ties(item):
         return _best_rows(item, schema)
-    present = _present(item["order"]["of"])
+    present = _present(order["of"])
     return amended(item, filter=item.all("filter") + present, group=group_keys(item))
 
 

@@ -28,9 +28,14 @@ _WILDCARDS = re.compile(r"[%_!]")
 
 def without_nulls(query: Term, schema: Schema) -> Term:
     """Filter NULLs out of a subquery: one among the excluded values would make NOT IN exclude every row."""
-    end = term_end(query["output"], schema) if query.op in SELECTS and "order" not in query.children else None
+    if query.op not in SELECTS or "order" in query.children:
+        is_correlated = any(part.op == "outer" for part in query.walk())
+        first = Term("field", value=1)
+        return query if is_correlated else term("select", first, term("not_null", first), [], [], query)
+    end = term_end(query["output"], schema)
     table = schema.table(end.instance.table) if end else None
-    if end is None or table is None or end.column in table.primary_key:
+    joins_outer = any(source.op == "left_join" for source in query.all("source"))
+    if query["output"].op == "all" or (end and table and end.column in table.primary_key and not joins_outer):
         return query
     present = term("not_null", query["output"])
     if present in query.all("filter"):

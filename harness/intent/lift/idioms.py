@@ -184,6 +184,8 @@ def _like(lifter: Lifting, node: exp.Expr) -> Term | None:
     found = _PATTERN.fullmatch(pattern.name) if isinstance(pattern, exp.Literal) else None
     if found is None or re.search(r"^_|_$|__", found[2]):
         return None
+    if "\\" in found[2] and lifter.scope.spelling.like_escapes_backslash:
+        return None
     before, text, after = "%" * bool(found[1]), found[2], "%" * bool(found[3])
     op, subject = _MATCHES[bool(before), bool(after)], lifter.value(node.this)
     if op == "eq":

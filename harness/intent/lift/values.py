@@ -14,6 +14,7 @@ from harness.intent.tree import Term, literal, named, term
 from harness.intent.vocabulary import OPS
 
 _PAIR = ("this", "expression")
+_WITHIN_A_DAY = ("hour", "minute", "second")
 _CALLS: dict[type[exp.Expr], tuple[str, tuple[str, ...]]] = {
     exp.Add: ("add", _PAIR),
     exp.Sub: ("subtract", _PAIR),
@@ -127,6 +128,8 @@ class Lifter:
         kind = type(node)
         if isinstance(node.args.get("expression"), exp.Interval) and kind in (exp.Add, exp.Sub):
             amount = f"{node.expression.name} {node.expression.text('unit')}".strip().lower()
+            if kind is exp.Sub and len(amount.split()) > 2:
+                raise Unliftable("an interval of several units")
             return term("shift", self.value(node.this), literal(("-" if kind is exp.Sub else "+") + amount))
         if kind in _CALLS and not (node.args.get("position") or node.args.get("zone")):
             op, keys = _CALLS[kind]
@@ -163,7 +166,7 @@ class Lifter:
                 return term("day_number", self.value(node.this))
             case exp.TimeToStr():
                 return term("format_date", self.value(node.this), self.value(node.args["format"]))
-            case exp.TimestampTrunc() | exp.DateTrunc():
+            case exp.TimestampTrunc() | exp.DateTrunc() if node.text("unit").lower() not in _WITHIN_A_DAY:
                 return term("start_of", self.value(node.this), literal(node.text("unit").lower()))
             case exp.DateDiff() if node.text("unit").lower() == "day":
                 days = (term("day_number", term("date", self.value(node.args[key]))) for key in _PAIR)

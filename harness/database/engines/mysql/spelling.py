@@ -2,12 +2,11 @@
 
 import re
 
-from harness.database.engines.spelling import Spelling
+from harness.database.engines.spelling import UNIT, Spelling
 
 MOMENT = "CAST({of:date} AS DATETIME)"
 ORIGIN = "DATE '1010-01-01'"
 """A Monday, so that whole weeks, months and years can all be counted from it."""
-UNIT = "(second|minute|hour|day|week|month|quarter|year)s?"
 CASTS = {"text": "CHAR", "integer": "SIGNED", "real": "DOUBLE", "date": "DATETIME"}
 FORMAT_LETTERS = {"%M": "%i", "%S": "%s", "%W": "%u", "%F": "%Y-%m-%d", "%I": "%h", "%R": "%H:%i"}
 # sqlglot lists MySQL 8's reserved words. These are MariaDB's, and those of later versions.
@@ -70,6 +69,7 @@ SPELLING = Spelling(
     reserved=_is_reserved,
     numbers_are_conditions=True,
     exact_division=True,
+    like_ignores_case=True,
     like_escapes_backslash=True,
     first_of_group=_first_of_group,
     no_limit=2**63 - 1,
