@@ -174,9 +174,14 @@ def _is_awaited(cls: Any) -> bool:
     return isinstance(cls, type) and iscoroutinefunction(cls.__call__)
 
 
+def _with_text_keys(node: Any) -> Any:
+    """YAML reads the keys of `logit_bias: {50256: -100}` as numbers, which JSON does not allow."""
+    return {str(key): _with_text_keys(item) for key, item in node.items()} if isinstance(node, dict) else node
+
+
 def _validate(node: Any, kind: Any, key: str) -> Any:
     node = [node] if get_origin(kind) is tuple and isinstance(node, str) else node
-    node = [_located(item) for item in node] if isinstance(node, list) else _located(node)
+    node = [_located(item) for item in node] if isinstance(node, list) else _located(_with_text_keys(node))
     try:
         value = _adapter(kind).validate_python(node)
     except ValidationError as error:

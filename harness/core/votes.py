@@ -15,6 +15,11 @@ def count_votes(candidates: Sequence[Candidate]) -> dict[str, float]:
     return dict(votes)
 
 
+def numbered(vote: str | None, numbers: dict[str, str]) -> str | None:
+    """Put a number in place of a result's hash, from which a small result can be guessed."""
+    return vote and numbers.setdefault(vote, str(len(numbers) + 1))
+
+
 def leader(candidates: Sequence[Candidate]) -> int:
     """Find the first candidate whose result has the most votes or, with no votes, the first that ran."""
     votes = count_votes(candidates)

@@ -42,6 +42,8 @@ class Entry:
     """How many further tries a refusal or timeout was allowed, where that is known."""
     checksum: int | None = None
     """Of the reply's text. Entries from release 0.2 have none."""
+    own_prices: bool = False
+    """Whether the reply's cost came from the user's prices, which a later run may not share."""
 
 
 def _checksum(entry: Entry) -> int:

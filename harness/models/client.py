@@ -17,6 +17,7 @@ from harness.models.protocol import (
     Connects,
     DeadlinePassed,
     Model,
+    Prices,
     PromptRejected,
     RateLimited,
     ReplyLost,
@@ -45,6 +46,7 @@ class Client:
         self, model: Model, settings: Spending, budget: Budget | None, may_call: Callable[[], None]
     ) -> None:
         self.model, self.traits = model, traits(model)
+        self.has_own_prices = self.traits.prices != Prices()
         self.sending: set[asyncio.Task | None] = set()
         """The tasks whose call is with the provider now."""
         self.spent_usd = 0.0

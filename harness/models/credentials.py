@@ -98,6 +98,8 @@ def public_fields(node: Any) -> Any:
     >>> public_fields({"max_tokens": 9, "extra_headers": {"x-api-key": "abc"}})
     {'max_tokens': 9, 'extra_headers': {'x-api-key': '***'}}
     """
+    if isinstance(node, list):
+        return list(map(public_fields, node))
     if not isinstance(node, Mapping):
         return node
     return {

@@ -36,7 +36,9 @@ _BOXED = re.compile(r"\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}")
 _QUOTED = re.compile(r"""(?:^|:|(?<=\w)\()[ \t*]*+(["'])(?=[(\s]{0,9}+(?:select|with)\b)""", re.I | re.M)
 _NEXT_FIELD = re.compile(r'[^"]*+",\s*+"\w++"\s*+:')
 _MARKER = re.compile(rf"(?<!')\b{CANNOT_ANSWER}\b(?!')[*`: \t.-]*(.*)")
-_FENCE = re.compile(r"^[`~]{3,}+|```(?![`'%])|</?(?:sql|query|sql_query|code)>", re.I | re.M)
+_FENCE = re.compile(
+    r"^[`~]{3,}+|```(?![`'%]|sql (?:code )?block\b)|</?(?:sql|query|sql_query|code)>(?!['%])", re.I | re.M
+)
 _LANGUAGE = re.compile(r"[ \t]*+(?:(\w*sql\w*|duckdb|postgres|json)\b|([\w+-]++)[ \t]*+\n)", re.I)
 _INLINE_CODE = re.compile(r"""(?<!\S)(?:`([^`]++)`|"([^"]++)")""")
 
@@ -90,7 +92,7 @@ def extract_sql(text: str) -> Extracted:
     if answer is None:
         return Extracted(None, reason="The reply ends inside its reasoning.")
     answer = _tagged_answer(answer)
-    answer = _json_field(answer) or answer
+    answer = _json_field(answer.removeprefix("```json").removesuffix("```").strip()) or answer
     marker = _MARKER.search(answer)
     opens_with_marker = marker and not any(map(str.isalnum, answer[: marker.start()]))
     fenced = [sql for sql, _ in _fenced_queries(answer)]

@@ -145,11 +145,13 @@ class Gateway:
             reply.finish in ("refused", "timeout")
             and entry.second_chances is not None
             and entry.second_chances < self._settings.second_chances
+            and (self._settings.batch == "never" or not isinstance(model, HostedModel))
         )
         if deserves_more_tries or (isinstance(model, HostedModel) and model.prompt_was_cut(request, reply)):
             self._cache.remove(key)
             return None
         # Prices may have been given, or corrected, since the call.
+        reply = replace(reply, cost_usd=None) if entry.own_prices and reply.usage else reply
         return replace(reply, cost_usd=cost_of(model, reply, entry.rate), cached=True)
 
     async def _fetch(self, key: str, client: Client, request: Request) -> Reply:
@@ -163,9 +165,10 @@ class Gateway:
                 return Reply(
                     str(error), "refused", Usage(), price(client.model, Usage()), id=uuid.uuid4().hex
                 )
-            self._cache.put(
-                key, Entry(reply, second_chances=self._settings.second_chances), request.timeout_s
+            entry = Entry(
+                reply, second_chances=self._settings.second_chances, own_prices=client.has_own_prices
             )
+            self._cache.put(key, entry, request.timeout_s)
             return reply
 
     def _forget(self, call: tuple[str, float | None], task: asyncio.Task[Reply]) -> None:

@@ -154,6 +154,8 @@ def _settings(value: object) -> object:
     if is_dataclass(value):
         own = {field.name: _settings(getattr(value, field.name)) for field in fields(value) if field.compare}
         # A published run has no credentials, and must still find its replies.
+        if "body" in own and isinstance(value, HidesOptions):
+            own["body"] = value.stored_options()["body"]
         return own | ({"extra_body": public_fields(own["extra_body"])} if "extra_body" in own else {})
     if isinstance(value, Path):
         # A model that reads a large file would otherwise hash it for every request.

@@ -45,6 +45,7 @@ async def complete(plan: Plan, gateway: Gateway) -> Run:
             tally.add(trace)
         if run.finished and not left:
             log.info("%s (%s): already finished", plan.label, plan.fingerprint.config_hash)
+            (run.folder / FINGERPRINT).touch()  # An arm's name stands for the run that was last asked for.
             return run
         report = await preflight(plan, evaluator)
         for line in report.lines():

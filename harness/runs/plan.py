@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
+from itertools import count
+from pathlib import Path
+from secrets import randbelow
 
 from harness.config.build import components
 from harness.core.errors import InputError
+from harness.core.files import write_whole
 from harness.core.hashing import digest
 from harness.database.location import Location, locate
 from harness.datasets.dataset import Dataset
@@ -49,10 +53,11 @@ class Plan:
 
     def unless_outdated(self) -> "Plan":
         """Pass over finished runs whose answers or data may have changed unseen, for a new one."""
-        plan = self
-        while (self.live or self.external) and plan.run.finished:
-            plan = replace(plan, fingerprint=replace(plan.fingerprint, serial=plan.fingerprint.serial + 1))
-        return plan
+        if not (self.live or self.external):
+            return self
+        serials = count(_first_serial(self.config.output_dir))
+        plans = (replace(self, fingerprint=replace(self.fingerprint, serial=serial)) for serial in serials)
+        return next(plan for plan in plans if not plan.run.finished)
 
     def require_same_data(self, database: str) -> None:
         """Raise if a database's file no longer holds what the fingerprint says."""
@@ -105,3 +110,11 @@ class Planner:
             name: (at, at.stamp()) for name, at in locations.items()
         }
         return Plan(label, config, dataset, take_fingerprint(config, dataset), stamps)
+
+
+def _first_serial(output_dir: Path) -> int:
+    """Give each output folder its own numbers, so that two checkouts' runs stay apart in a shared store."""
+    path = output_dir / "fresh" / "first-serial"
+    if not path.exists():
+        write_whole(path, str(randbelow(10**9)))
+    return int(path.read_text())

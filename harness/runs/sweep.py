@@ -76,6 +76,8 @@ class Sweep:
             scope = _fresh_scope(marker, config)
             plans = {n: plan.with_scope(scope) if plan.config.fresh else plan for n, plan in plans.items()}
             account = scope[:8]
+        elif self.fixed is None and any(plan.external for plan in plans.values()):
+            account = _fresh_scope(marker, config)[:8]  # Each run asks the system anew, on a new budget.
         plans = {number: plan.unless_outdated() for number, plan in plans.items()}
         outcomes = self._finish(plans, f"{config.dataset.name}-{account}", in_worker)
         for number, outcome in zip(plans, outcomes, strict=True):
@@ -169,7 +171,7 @@ def _fresh_scope(marker: Path, config: Config) -> str:
     """Name a new part of the reply cache, unless this very command was cut short and is now resumed."""
     waits_for_batch = config.spending.batch != "never"
     if marker.exists() and (waits_for_batch or time.time() - marker.stat().st_mtime < RESUMABLE_FOR_S):
-        log.info("Resuming a fresh run that did not finish. To start over instead, delete %s.", marker)
+        log.info("Resuming a command that did not finish. To start over instead, delete %s.", marker)
     else:
         write_whole(marker, uuid.uuid4().hex)
     return marker.read_text()

@@ -17,7 +17,7 @@ from harness.intent.lift.spans import align
 from harness.intent.notation import parse
 from harness.intent.tree import to_graph, to_tree
 from harness.intent.validate import flattened, read_graph
-from harness.models.extract import CANNOT_ANSWER, extract_sql, shortened
+from harness.models.extract import CANNOT_ANSWER, extract_sql, shortened, without_reasoning
 from harness.models.protocol import Model, traits
 from harness.stages.job import Job
 from harness.stages.prompts import messages
@@ -100,8 +100,8 @@ class PlanParser:
     async def __call__(self, job: Job) -> Intent:
         request = Request(messages(self.prompt, job), sample=job.sample, timeout_s=self.timeout_s)
         reply = await job.ask(self.model, request)
-        if reply.finish in ("complete", "truncated") and reply.text.strip():
-            return Intent(plan=reply.text.strip())
+        if reply.finish in ("complete", "truncated") and (plan := without_reasoning(reply.text)):
+            return Intent(plan=plan)
         return Intent(
             problem="The model's plan is empty." if reply.finish == "complete" else unfinished(reply)
         )

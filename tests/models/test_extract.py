@@ -20,6 +20,7 @@ QUERIES = [
     "SELECT name FROM pet\n\nUNION\n\nSELECT 'Note: this is text\n\nSo is this'",
     "(SELECT 1) UNION (SELECT 2)",
     "SELECT '```', '</think>', 'CANNOT_ANSWER' FROM pet",
+    "SELECT count(*) FROM post WHERE tags LIKE '%<sql>%' OR tags = '<code>'",
     "DELETE FROM pet",
     "SELECT 1; DROP TABLE pet",
 ]
@@ -32,6 +33,7 @@ WRAPPINGS = [
     "```postgresql\n{}\n```\nThis selects what you want.",
     "Here it is:\n\n````sql\n{}\n````",
     "~~~sql\n{}\n~~~",
+    "Here is the query in a ```sql block:\n\n```sql\n{}\n```",
     "```sql {}```",
     "```{}```",
     "```sql\n{}",
@@ -210,3 +212,7 @@ def test_a_reply_that_is_too_long_goes_back_cut(cli, endpoint, tmp_path):
     assert cli("run", *Pets(tmp_path, endpoint.url, n=1).words).exit_code == 0
     correction = endpoint.calls[1].prompt
     assert "more characters cut" in correction and len(correction) < 10_000
+
+
+def test_a_fenced_json_answer_can_abstain():
+    assert extract_sql('```json\n{"sql": null, "reason": "no such column"}\n```').abstained

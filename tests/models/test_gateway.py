@@ -286,3 +286,9 @@ def test_the_gateway_adds_up_what_it_paid(openai, tmp_path):
 
     cost, spent = asyncio.run(twice())
     assert spent == cost > 0
+
+
+def test_one_arm_s_own_prices_do_not_become_another_s_cost(chat, tmp_path):
+    assert ask(tmp_path, replace(chat, prices=Prices(1e6, 1e6))).cost_usd
+    reply = ask(tmp_path, chat)
+    assert reply.cached and reply.cost_usd is None

@@ -116,3 +116,15 @@ def test_pinned_installs_the_recorded_commit_and_finds_a_removed_run(cli, pets, 
     assert "old code reproduce config.yaml" in capfd.readouterr().out
     with pytest.raises(harness.HarnessError, match="or its git history"):
         pinned.reproduce_pinned("c0000", Path("experiments"), [])
+
+
+def test_an_arm_s_name_stands_for_the_run_that_was_last_asked_for(pets):
+    first, _, again = (harness.run(*pets.words, f"dataset.limit={limit}")[0] for limit in (2, 3, 2))
+    assert find_run("direct", first.folder.parents[1]).folder == first.folder == again.folder
+
+
+def test_further_request_fields_may_have_numbers_as_keys_and_secrets_in_lists(pets, endpoint):
+    fields = "model.extra_body={logit_bias:{50256:-100},fallbacks:[{api_key:hunter2-key}]}"
+    (run,) = harness.run(*pets.words, fields)
+    assert endpoint.calls[-1].body["logit_bias"] == {"50256": -100}
+    assert not any(b"hunter2" in path.read_bytes() for path in run.folder.rglob("*") if path.is_file())

@@ -87,3 +87,20 @@ def test_runs_of_two_assistants_are_two_rows(pets, tmp_path):
     words = ("arm=external", "system=python", "system.function=two_bots:good,two_bots:bad", *pets.data)
     rows = grouped(harness.run(*words, config_dir=tmp_path), ["system.function"])
     assert [row.label for row in rows] == ["two_bots:good", "two_bots:bad"]
+
+
+def test_secrets_in_the_body_are_not_stored_and_the_run_reproduces(words, tmp_path):
+    body = "system.body.dsn=postgresql://ann:hunter2pw@db/shop", "system.body.api_key=hunter2-key"
+    (run,) = harness.run(*words, *body)
+    assert not any(b"hunter2" in path.read_bytes() for path in run.folder.rglob("*") if path.is_file())
+    published = publish(run, tmp_path / "shelf")
+    assert reproduce(published).reproduced
+    assert not any(trace.result_digest for trace in published.traces())
+
+
+def test_each_run_has_a_budget_and_a_name_of_its_own(words, endpoint, tmp_path):
+    endpoint.reply = lambda call: Raw({"sql": gold(call.body["id"][1:]), "cost_usd": 0.05})
+    runs = [harness.run(*words, "spending.budget_usd=1")[0] for _ in range(4)]
+    runs += harness.run(*words, f"output_dir={tmp_path / 'another checkout'}")
+    assert [run.summary.correct for run in runs] == [8] * 5
+    assert len({run.folder.name for run in runs}) == 5

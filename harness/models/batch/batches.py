@@ -184,7 +184,7 @@ class Batches:
                 continue
             if not self.cache.get(key):
                 client.spent_usd += reply.cost_usd or 0.0
-            self.cache.put(key, Entry(reply, BATCH_RATE))
+            self.cache.put(key, Entry(reply, BATCH_RATE, second_chances=0, own_prices=client.has_own_prices))
             refund += 0.0 if reply.cost_usd is None else held - reply.cost_usd
         return refund, rejection
 

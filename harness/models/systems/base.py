@@ -217,7 +217,7 @@ def _without_secrets(node: Any, found: list[str], name: str = "") -> Any:
     if isinstance(node, str) and SECRET_NAME.search(name):
         found.append(node)
         return MASK
-    return node
+    return redact(node) if isinstance(node, str) else node
 
 
 def _usage(tokens: Any) -> Usage | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from harness.core.trace import Attempt, Candidate, Intent, Span, Trace
+from harness.core.votes import numbered
 
 
 def without_cells(trace: Trace) -> Trace:
@@ -51,7 +52,7 @@ def _candidate(candidate: Candidate, votes: dict[str, str]) -> Candidate:
         reason=None,
         intent=_intent(candidate.intent),
         drafts=_drafts(candidate.drafts),
-        vote=candidate.vote and votes.setdefault(candidate.vote, str(len(votes) + 1)),
+        vote=numbered(candidate.vote, votes),
     )
 
 

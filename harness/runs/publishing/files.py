@@ -36,7 +36,8 @@ def possible_paths(published: Run, data: Path | None) -> Iterator[dict[str, obje
     choices = {}
     for key, stored in _own_files(published).items():
         below = sorted(data.rglob(glob.escape(Path(stored).name))) if data and Path(stored).name else []
-        places = [path for path in (Path(remembered.get(key, stored)), Path(stored), *below) if path.exists()]
+        tried = (Path(remembered.get(key, stored)), Path(stored), *below)
+        places = [path for path in tried if path.exists() or "{database}" in str(path)]
         if expected := published.fingerprint.files.get(key):
             places = [path for path in places if content_hash(key, path) == expected][:1] or places[:1]
         choices[key] = list(dict.fromkeys(map(str, places))) or [stored]

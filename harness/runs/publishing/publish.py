@@ -14,7 +14,8 @@ from harness.config.untrusted import DATA_KEYS, is_address
 from harness.core.errors import InputError
 from harness.core.files import write_whole
 from harness.core.hashing import file_digest
-from harness.core.trace import Attempt, Intent, Span, Trace
+from harness.core.trace import Attempt, Candidate, Intent, Span, Trace
+from harness.core.votes import numbered
 from harness.runs.publishing.files import path_keys, remember_paths
 from harness.runs.publishing.index import write_index
 from harness.store.masks import masked
@@ -132,6 +133,7 @@ def _is_ours(trace: Trace, summary: Summary) -> bool:
 
 def _stripped(trace: Trace, keeps_sql: bool) -> Trace:
     """Drop the example's text, the prompts, the rows and whatever may quote them, and others' SQL."""
+    votes: dict[str, str] = {}
 
     def drafts(attempts: tuple[Attempt, ...]) -> tuple[Attempt, ...]:
         return tuple(replace(one, sql=one.sql if keeps_sql else None, reason=None) for one in attempts)
@@ -146,6 +148,9 @@ def _stripped(trace: Trace, keeps_sql: bool) -> Trace:
             "reason": None,
         }
 
+    def candidate(one: Candidate) -> Candidate:
+        return msgspec.structs.replace(one, **outline(one), vote=numbered(one.vote, votes))
+
     def span(one: Span, parent: str = "") -> Span:
         return msgspec.structs.replace(
             one,
@@ -154,7 +159,7 @@ def _stripped(trace: Trace, keeps_sql: bool) -> Trace:
             output=None,
             messages=(),
             reply=one.reply and masked(one.reply, trace),
-            candidate=one.candidate and msgspec.structs.replace(one.candidate, **outline(one.candidate)),
+            candidate=one.candidate and candidate(one.candidate),
             children=[span(child, one.name) for child in one.children],
         )
 
@@ -166,6 +171,7 @@ def _stripped(trace: Trace, keeps_sql: bool) -> Trace:
         question="",
         evidence="",
         gold=(),
+        result_digest=None if trace.verdict.scored else trace.result_digest,
         verdict=replace(trace.verdict.published(), reason=reason),
         failure_evidence=None,
         spans=tuple(map(span, trace.spans)),
