@@ -32,11 +32,53 @@ INSERT INTO sales VALUES (1, 'towel', 3), (2, 'water', 2), (3, 'towel', 2);
 CREATE TABLE calls (call_id INTEGER PRIMARY KEY, direction TEXT, topic TEXT, score INTEGER);
 INSERT INTO calls VALUES (1, 'inbound', 'session', 4), (2, 'outbound', 'billing', 2);
 """
+SHOP = """
+CREATE TABLE customers (customer_id INTEGER PRIMARY KEY, name TEXT, email TEXT, state TEXT, signup_date TEXT);
+INSERT INTO customers VALUES (1, 'Ann', 'ann@x.example', 'ME', '2022-01-05'),
+    (2, 'Bo', '', 'NY', '2023-02-01'), (3, 'Bo', NULL, 'NY', '2024-03-01');
+CREATE TABLE products (product_id INTEGER PRIMARY KEY, name TEXT, grade TEXT, price REAL);
+INSERT INTO products VALUES (1, 'Lamp', 'A', 25), (2, 'Desk', 'A-', 480), (3, 'Pen', 'B', 4);
+CREATE TABLE orders (order_id INTEGER PRIMARY KEY, customer_id INTEGER REFERENCES customers, order_date TEXT,
+    shipped_date TEXT, status TEXT, coupon TEXT);
+INSERT INTO orders VALUES (1, 1, '2023-05-01', '2023-05-03', 'delivered', NULL),
+    (2, 2, '2024-03-02', '2024-03-04', 'shipped', 'SAVE10'), (3, 3, '2024-04-01', NULL, 'pending', 'WELCOME');
+CREATE TABLE inventory_snapshots (snapshot_id INTEGER PRIMARY KEY, snapshot_date TEXT, pallets INTEGER);
+INSERT INTO inventory_snapshots VALUES (1, '2024-01-01', 100), (2, '2024-02-01', 120);
+"""
 
 
 @pytest.fixture(scope="module")
 def db(tmp_path_factory):
     return change(tmp_path_factory.mktemp("doubts") / "gym.sqlite", SEED)
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("How many orders did Anne place?", '"Anne" was read as "Ann"'),
+        ("How many products have grade A-?", '"A-" was read as "A"'),
+        ("SHOW ME THE CUSTOMERS", "capitals"),
+        ("How many products have a price up to 25?", "where the range ends"),
+        ("How many orders were placed by March 2024?", "where the range ends"),
+        ("How many products have a price between 200 and 20?", "both ends"),
+        ("How many orders did not use the coupon SAVE10?", "would be left out"),
+        ("List the top 2 products sorted by price.", "which end is the top"),
+        ("How many orders have not shipped?", "could be meant"),
+        ("How many customers did we have in 2023?", "would only say when"),
+        ("What is the total number of pallets?", "every snapshot"),
+        ("How many customers have no email?", "empty texts"),
+        ("How many orders did Bo place?", "Several rows"),
+        ("How many orders did I place?", "Give a name"),
+    ],
+)
+def test_it_abstains_where_a_value_or_the_data_would_mislead(tmp_path, question, reason):
+    answer = harness.ask(question, change(tmp_path / "shop.sqlite", SHOP))
+    assert answer.status == "abstained" and reason in answer.reason
+
+
+@pytest.mark.parametrize("question", ["How many orders did Ann place?", "How many customers are not in NY?"])
+def test_a_doubt_that_the_data_clears_stops_nothing(tmp_path, question):
+    assert harness.ask(question, change(tmp_path / "shop.sqlite", SHOP)).rows == [(1,)]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,16 @@ from collections.abc import Iterator
 
 from harness.distilled.checking.draft import Draft
 from harness.distilled.checking.glossary import Entity, Glossary
-from harness.distilled.checking.lexicon import DISTINCT, FAILURES, FLOWS, PEOPLE, PLACES, lemma, lemmas
+from harness.distilled.checking.lexicon import (
+    DISTINCT,
+    FAILURES,
+    FLOWS,
+    PEOPLE,
+    PLACES,
+    lemma,
+    lemmas,
+)
+from harness.distilled.checking.literals import blank_text, other_bound, other_cell
 from harness.distilled.checking.parts import Part
 from harness.distilled.checking.periods import periods
 
@@ -19,6 +28,8 @@ _PLANNED = lemmas("start begin")
 _OUR_TRADE = "sell|sold|employ|employed|offer|offered"
 _HAPPENED = "(?:took|taken?) place|held|collect|collected"
 _ONE_WAY = "make|made|receive|received|get|got|came"
+_JOINED = lemmas("sign register create open")
+_UNDER_WAY = lemmas("ship dispatch send")
 
 
 def doubt(draft: Draft) -> str | None:
@@ -138,4 +149,59 @@ def _unasked_sum(draft: Draft, part: Part) -> Iterator[str]:
         yield f'It is not clear whether to add up {column.item.name}. Say "total" if so.'
 
 
-_CHECKS = (_when, _loose_name, _other_place, _other_route, _other_count, _only_some_rows, _unasked_sum)
+def _other_time(draft: Draft, part: Part) -> Iterator[str]:
+    """The customers that we had in 2023 did not all sign up then, and a delivered order has shipped too."""
+    wording, column = draft.wording, part.column
+    if column is None:
+        return
+    table, has_verb = column.table, any(map(wording.is_participle, range(len(wording.words))))
+    lasts = table.label and _JOINED.intersection(column.words)
+    if "dates_the_subject" in part.needs and "ge" in part.ops and lasts and not has_verb:
+        yield f"The period would only say when {column.item.name} is. Name that column if you mean it."
+    steps = _UNDER_WAY.intersection(wording.tokens[at].lemma for at in part.places)
+    is_past = part.op in ("eq", "ne") and wording.find("have|has|was|were") and not wording.find("status")
+    for dated in table.columns if is_past and steps else ():
+        if dated.kind == "time" and steps.intersection(dated.words):
+            yield f'Both {column.item.name} and {dated.item.name} could be meant. Say "status" for the first.'
+    if "sum" in part.ops and lemma("snapshot") in table.words:
+        by_day = any(one.kind == "time" and one.op in ("column", "date") for one in draft.subjects)
+        on_day = any(one.start and one.end and (one.end - one.start).days == 1 for one in periods(wording))
+        if not (by_day or on_day):
+            yield f"The sum would add up every snapshot in {table.name}. Name a day."
+
+
+def _other_order(draft: Draft, part: Part) -> Iterator[str]:
+    """The top three are not the lowest, the top rank is 1, and each customer has their own first order."""
+    wording, column = draft.wording, part.column
+    if part.role != "order":
+        return
+    if part.op == "asc" and wording.find("top") and not wording.find("ascending|increasing|asc|low|lowest"):
+        yield 'It is not clear which end is the top. Say "descending" or "ascending".'
+    if column and lemma("rank") in column.words and part.op in ("highest", "lowest"):
+        yield f'The top {column.item.name} may be its smallest number. Say "sorted by".'
+    of_each = wording.word(min(part.places, default=0) - 1) in ("their", "its")
+    if of_each and part.kind == "time" and any(one.table is not part.table for one in draft.shown):
+        yield "Only the first or last of all rows can be found, not that of each."
+
+
+def _own_rows(draft: Draft, part: Part) -> Iterator[str]:
+    """The orders that I placed are not everyone's."""
+    if draft.wording.find("(?:did|have) i"):
+        yield 'It is not known who "I" is. Give a name.'
+
+
+_CHECKS = (
+    _own_rows,
+    _when,
+    _loose_name,
+    _other_place,
+    _other_route,
+    _other_count,
+    _only_some_rows,
+    _unasked_sum,
+    other_cell,
+    other_bound,
+    _other_time,
+    _other_order,
+    blank_text,
+)

@@ -144,6 +144,7 @@ PEOPLE = lemmas(
     teacher instructor driver author guest contact worker technician nurse player artist supplier
     vendor"""
 )
+NAMES = lemmas("name surname firstname lastname")
 PLACES = lemmas("city country region location state address")
 
 _NAMESAKES = {

@@ -20,6 +20,7 @@ from harness.distilled.checking.lexicon import (
 )
 from harness.distilled.checking.orderings import orderings
 from harness.distilled.checking.parts import Part
+from harness.distilled.checking.probes import Probe, probes
 from harness.distilled.checking.rules import PLAUSIBLE, objection
 from harness.distilled.checking.selections import selections
 from harness.distilled.checking.tokens import written_out
@@ -41,6 +42,7 @@ class Readings:
     """Why no reading is sound. The trees, if any, are then only the likeliest."""
     doubt: str | None = None
     """Why even a sound reading should not be answered outside benchmarks."""
+    probes: tuple[Probe, ...] = ()
 
 
 def find_readings(question: Question, glossary: Glossary) -> Readings:
@@ -103,7 +105,8 @@ class _Search:
         # A staged copy of the main table may hold the same rows today, and still be the wrong one.
         copies = (objections[draft] for draft in best if draft.grain and draft.grain.staging)
         found = objections[best[0]] or next(copies, None)
-        return Readings(tuple(trees), problem=found[1] if found else None, doubt=doubt(best[0]))
+        problem = found[1] if found else None
+        return Readings(tuple(trees), problem=problem, doubt=doubt(best[0]), probes=tuple(probes(best[0])))
 
     def _covers(
         self, chosen: tuple[Part, ...], taken: frozenset[int], left: frozenset[int]

@@ -46,7 +46,7 @@ class Naming:
 class Wording:
     def __init__(self, text: str, glossary: Glossary) -> None:
         self.glossary, self.tokens = glossary, tokenize(text, glossary.vocabulary)
-        self.words = [token.word for token in self.tokens]
+        self.text, self.words = text, [token.word for token in self.tokens]
         self._line = " ".join(self.words)
         self.tables = {table: naming for table in glossary.tables.values() if (naming := self._naming(table))}
         self.columns = list(self._mentions())
