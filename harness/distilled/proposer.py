@@ -19,15 +19,15 @@ from harness.distilled.checking.readings import Readings, find_readings
 from harness.distilled.decoding.beam import opinions, search
 from harness.distilled.decoding.grammar import Choice
 from harness.distilled.decoding.literals import Writer
-from harness.distilled.features.inputs import build_input, prune, relevance
+from harness.distilled.features.inputs import Indices, build_input, prune, relevance
 from harness.distilled.features.items import Holds, Layout
 from harness.distilled.features.layouts import layout_for
-from harness.distilled.features.links import link
+from harness.distilled.features.links import Passage, link
 from harness.distilled.features.synonyms import Synonyms, reworded
 from harness.distilled.features.vectors import word_vectors
 from harness.distilled.features.words import passages
 from harness.distilled.network.runtime import runtimes
-from harness.distilled.network.script import collate
+from harness.distilled.network.script import Inputs, collate
 from harness.distilled.network.weights import load_weights
 from harness.distilled.paraphrase import paraphrase
 from harness.distilled.ranking.counts import counting_rows
@@ -102,14 +102,17 @@ class Proposer:
             return Proposal((), {}, 0)
         layout = layout_for(question, schema, authority)
         with self._decoding:
-            shown, graphs = self._decode(question, layout)
+            passage, items, inputs = self._read(question, layout)
+            # ONNX Runtime releases the interpreter, so the words are checked while a network encodes.
+            checking = self._helper.submit(find_readings, question, _glossary(layout))
+            shown, graphs = self._decode(passage, layout, items, inputs)
+        readings = checking.result()
         trial = Trial(question, schema, authority, self._ranker, self._timeout_s, keep_ties=not benchmark)
-        readings = find_readings(question, _glossary(layout))
         read = [one for tree in readings.trees if (one := _tried(tree, {}, layout, trial))]
         decoded = list(_decoded(graphs, shown, trial))
         problem = _problem(readings, read, schema)
         if not (problem or benchmark):
-            problem = readings.doubt or _blank_winner(read[0])
+            problem = readings.doubt or _blank_winner(read[0]) or _probed(readings, trial)
         features = question_features(question, shown, schema)
         if not benchmark:
             features["unchecked_question" if problem else "checked_question"] = 1.0
@@ -127,7 +130,8 @@ class Proposer:
             problem,
         )
 
-    def _decode(self, question: Question, layout: Layout) -> tuple[Shown, list[tuple[Choice, Features]]]:
+    def _read(self, question: Question, layout: Layout) -> tuple[Passage, Indices, Inputs]:
+        """The linked words, the items that the networks are shown, and their input."""
         asked, evidence = passages(question)
         texts = reworded(asked, question.evidence, layout, self._synonyms), evidence
         vectors = word_vectors([[word.reading for word in words] for words in texts])
@@ -135,9 +139,13 @@ class Proposer:
         if texts[1]:
             passage += link(texts[1], vectors[1], layout)
         items = prune(layout, relevance(passage, layout), MAX_ITEMS)
-        inputs = collate([build_input(passage, layout, items, with_evidence=bool(texts[1]))])
+        return passage, items, collate([build_input(passage, layout, items, with_evidence=bool(texts[1]))])
+
+    def _decode(
+        self, passage: Passage, layout: Layout, items: Indices, inputs: Inputs
+    ) -> tuple[Shown, list[tuple[Choice, Features]]]:
         first, *others = self._networks
-        # ONNX Runtime releases the interpreter, so the other networks encode while the first one searches.
+        # The other networks encode while the first one searches.
         later = self._helper.map(lambda network: network.encode(inputs), others)
         own = first.encode(inputs)
         times = [
@@ -207,6 +215,15 @@ def _problem(readings: Readings, read: Sequence[Candidate], schema: Schema) -> s
     if rival := next((one for one in read if not one.agrees_with(read[0])), None):
         first, second = (paraphrase(to_tree(one.graph), schema) for one in (read[0], rival))
         return f"The question can be read in two ways. (1) {first} (2) {second}"
+    return None
+
+
+def _probed(readings: Readings, trial: Trial) -> str | None:
+    """The first doubt that the data does not clear."""
+    for probe in readings.probes:
+        result = trial(to_graph(probe.query.copy()))
+        if not (result and result.ok and result.rows[0][0] <= probe.most):
+            return probe.doubt
     return None
 
 

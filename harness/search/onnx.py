@@ -24,8 +24,8 @@ class OnnxGraph:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
-        # Idle threads would otherwise spin, on cores that the database's workers need.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Between calls, idle threads would otherwise spin, on cores that the database's workers need.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         names = path.with_suffix(".txt").read_text().split()
         # The session may go on reading these arrays, so they live as long as it does.
         self._weights = [onnxruntime.OrtValue.ortvalue_from_numpy(weight(name)) for name in names]

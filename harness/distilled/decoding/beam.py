@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.distilled.decoding.grammar import POINTERS, Choice, Frame, Grammar, start
-from harness.distilled.features.inputs import Kind
 from harness.distilled.network.runtime import Runtime
 from harness.distilled.network.script import Encoded, Steps, collate_scripts
 
@@ -44,7 +43,7 @@ def search(
 
     `times` are the positions of columns of dates and times, which are never summed or averaged.
     """
-    pointers = [POINTERS[Kind(kind)] for kind in encoded.kinds[0].tolist()]
+    pointers = [POINTERS[kind] for kind in encoded.kinds[0].tolist()]
     symbols, first_position = (*grammar.symbols, *pointers), len(grammar.symbols)
     live = [_Hypothesis(start())]
     done: list[Decoded] = []
@@ -57,11 +56,10 @@ def search(
             if one.frame.op in ("sum", "avg"):
                 scores[row, [first_position + position for position in times]] = -np.inf
         totals = (scores + np.array([[one.score] for one in live])).ravel()
-        best = np.argsort(-totals, kind="stable")[:width]
-        least = max([totals[best[0]], *(one.score for one in done[:1])]) - _REACH
+        least = max([totals.max(), *(one.score for one in done[:1])]) - _REACH
         least = max([least, *(one.score for one in done[width - 1 :])])
         rows, grown = [], []
-        for index in best[totals[best] > least].tolist():
+        for index in sorted(np.flatnonzero(totals > least).tolist(), key=lambda at: -totals[at])[:width]:
             row, action = divmod(index, len(symbols))
             one, position = live[row], max(action - first_position, -1)
             choices = (*one.choices, (symbols[action], position))
@@ -75,7 +73,8 @@ def search(
         done = sorted(done, key=lambda one: -one.score)[:width]
         if not (live := grown):
             break
-        used, past = used[rows], [cached[rows] for cached in past]
+        if rows != list(range(len(used))):
+            used, past = used[rows], [cached.take(rows, 0) for cached in past]
         for row, one in enumerate(live):
             if one.action >= first_position:
                 used[row, 0, one.pointed] = 1

@@ -75,7 +75,7 @@ class Grammar:
         skips = dict.fromkeys(f">{role.name}" for op in ops for role in op.roles)
         named = [op.name for op in ops if op.name not in POINTERS.values()]
         self.symbols = (CLOSE, *skips, *named, *CONSTANTS, YES, NO)
-        self._numbers = {symbol: number for number, symbol in enumerate(self.symbols)}
+        self._flags = {symbol: at for at, symbol in enumerate((*self.symbols, *map(POINTERS.get, Kind)))}
         slots = [(op, role.name) for op, roles in self._roles.items() for role in roles]
         self._slots = {slot: number for number, slot in enumerate(slots)}
         self._offsets = np.cumsum([0, *[len(slots)] * 3, 2 * len(slots), _COUNTS, _DEPTHS, 2 * _STEPS])
@@ -168,11 +168,10 @@ class Grammar:
         frame: Frame | None = start(mirrored)
         rows = []
         for step, choice in enumerate(self._written(tree, mirrored)):
-            kinds = [kind for kind, symbol in POINTERS.items() if symbol == choice.symbol]
-            flag = len(self.symbols) + kinds[0] if kinds else self._numbers.get(choice.symbol)
+            flag = self._flags.get(choice.symbol)
             if frame is None or flag is None or not (allowed := self.allowed(frame))[flag]:
                 raise Inexpressible(choice.symbol)
-            action = len(self.symbols) + choice.position if kinds else flag
+            action = flag if flag < len(self.symbols) else len(self.symbols) + choice.position
             rows.append((action, self.place(frame, step), allowed, frame.floor, choice.known))
             frame = self.advance(frame, choice.symbol, choice.position)
         return Script(*map(np.array, zip(*rows, strict=True)))

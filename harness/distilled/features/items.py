@@ -50,6 +50,11 @@ def key_of(parts: Iterable[str]) -> str:
     return "".join(map(stem, parts))
 
 
+def name_keys(parts: Sequence[str]) -> set[str]:
+    """The keys of a name, which may be written as several words or as one."""
+    return {key_of(parts), stem("".join(parts))}
+
+
 class Cells:
     """One table's values, indexed by their whole text and by each word."""
 
@@ -157,7 +162,7 @@ class Layout:
                     (*item.parts, "of", *table),
                     (*item.parts, "of", "the", *table),
                 ]
-            names.append({key for name in own if name for key in (key_of(name), stem("".join(name)))})
+            names.append({key for name in own if name for key in name_keys(name)})
         return _grouped(names)
 
     @cached_property

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.distilled.features.items import MAX_VALUE_WORDS, Layout, key_of
+from harness.distilled.features.items import MAX_VALUE_WORDS, Layout, key_of, name_keys
 from harness.distilled.features.vectors import Vectors
 from harness.distilled.features.words import VALUE_SHAPES, Shape, Word
 from harness.search.minilm import WIDTH
@@ -16,6 +16,7 @@ from harness.search.text import STOP_WORDS, stem
 
 Levels = NDArray[np.uint8]
 """Shaped (words, items)."""
+Runs = Sequence[tuple[slice, tuple[str, ...]]]
 
 
 class Name(IntEnum):
@@ -97,9 +98,10 @@ def link(words: Sequence[Word], vectors: Vectors, layout: Layout) -> Passage:
     names = _by_meaning(words, vectors, layout)
     _by_letters(names, words, layout)
     names = np.maximum.reduceat(names, layout.first_names, axis=1)
-    _by_whole_names(names, words, layout)
+    runs = list(_runs(words))
+    _by_whole_names(names, runs, layout)
     heard = [number for number, word in enumerate(words) if not word.silent]
-    kept, names, values = [words[n] for n in heard], names[heard], _by_value(words, layout)[heard]
+    kept, names, values = [words[n] for n in heard], names[heard], _by_value(words, runs, layout)[heard]
     stated = _by_statement(kept, names, layout)
     # Of several columns of one name, the cells know better than the text which has the value.
     settled = ((stated > 0) & (values >= stated)).any(1, keepdims=True)
@@ -131,11 +133,11 @@ def _by_letters(levels: Levels, words: Sequence[Word], layout: Layout) -> None:
             levels[number, names] = complete[names]
 
 
-def _by_whole_names(levels: Levels, words: Sequence[Word], layout: Layout) -> None:
+def _by_whole_names(levels: Levels, runs: Runs, layout: Layout) -> None:
     """A name within a longer one counts for less, as `time` does in "lap time" if that names a column."""
     lengths = np.zeros(levels.shape, np.int64)
-    for run, parts in _runs(words):
-        for key in {key_of(parts), stem("".join(parts))} & layout.by_name.keys():
+    for run, parts in runs:
+        for key in layout.by_name.keys() & name_keys(parts):
             lengths[run, layout.by_name[key]] = lengths[run, layout.by_name[key]].clip(len(parts))
     for kind in (layout.is_table, ~layout.is_table):
         own = lengths * kind
@@ -154,15 +156,17 @@ def _akin(word: str, name: str) -> bool:
     return word[0] == name[0] and all(letter in letters for letter in name)
 
 
-def _by_value(words: Sequence[Word], layout: Layout) -> Levels:
+def _by_value(words: Sequence[Word], runs: Runs, layout: Layout) -> Levels:
     levels = np.zeros((len(words), len(layout.items)), np.uint8)
     single = [(slice(n, n + 1), stem(part)) for n, word in enumerate(words) for part in word.parts]
-    runs = [
-        (run, key_of(parts), level) for run, parts in _runs(words) if (level := _worth(words[run], parts))
-    ]
+    keyed = [(run, key_of(parts), parts) for run, parts in runs]
     for table, cells in layout.cells.items():
         found = [(run, cells.within[key], Value.PARTIAL) for run, key in single if key in cells.within]
-        found += [(run, {*cells.whole[key]}, level) for run, key, level in runs if key in cells.whole]
+        found += [
+            (run, {*cells.whole[key]}, level)
+            for run, key, parts in keyed
+            if key in cells.whole and (level := _worth(words[run], parts))
+        ]
         for run, columns, level in found:
             items = [layout.index[name] for c in columns if (name := f"{table}.{c}") in layout.index]
             levels[run, items] = level

@@ -30,9 +30,11 @@ class Runtime:
         self, encoded: Encoded[NDArray], steps: Steps[NDArray], past: Sequence[NDArray] = ()
     ) -> tuple[NDArray[np.float32], Sequence[NDArray]]:
         """Log-probabilities of the actions at these steps, and the key-value cache for the next ones."""
-        size = self.size
-        empty = np.zeros((len(steps.floor), size.heads, 0, size.width // size.heads), np.float32)
-        scores, *cache = self.decoder(*encoded, *steps, *(past or [empty] * 2 * size.decoder_layers))
+        if not past:
+            size = self.size
+            empty = np.zeros((len(steps.floor), size.heads, 0, size.width // size.heads), np.float32)
+            past = [empty] * 2 * size.decoder_layers
+        scores, *cache = self.decoder(*encoded, *steps, *past)
         return scores, cache
 
 

@@ -97,13 +97,13 @@ def _coverage(choices: list[Choice], shown: Shown) -> Features:
     for choice in choices:
         if choice.symbol == WORD and choice.children:
             copied[choice.position : choice.children["end"][0].position + 1] += 1
-    pointed = np.unique([choice.position for choice in choices if choice.position >= 0]).astype(np.int64)
-    named = shown.items[pointed[pointed >= count] - count]
-    tables = np.unique(layout.tables[named])
-    used = np.union1d(named, tables)
-    positions = np.union1d(pointed, count + np.searchsorted(shown.items, tables))
-    agreed = np.where(np.isin(np.arange(len(shown.usage)), positions), shown.usage, -shown.usage)
-    surprise = np.logaddexp(0, -agreed)
+    pointed = np.zeros(len(shown.usage), np.bool_)
+    pointed[[choice.position for choice in choices if choice.position >= 0]] = True
+    named = shown.items[pointed[count:]]
+    tables = list(set(layout.tables[named].tolist()))
+    pointed[count + np.searchsorted(shown.items, tables)] = True
+    used = shown.items[pointed[count:]]
+    surprise = np.logaddexp(0, np.where(pointed, -shown.usage, shown.usage))
 
     # Evidence repeats the question's values, and a value is used if any mention of it is.
     said = {word.stems for word, times in zip(passage.words, copied, strict=True) if times}
