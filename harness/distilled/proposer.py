@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from statistics import fmean
 from threading import Lock
 
 import numpy as np
@@ -16,8 +17,7 @@ from harness.core.schema import Schema
 from harness.database.authority import DatabaseAuthority
 from harness.distilled.checking.glossary import Glossary
 from harness.distilled.checking.readings import Readings, find_readings
-from harness.distilled.decoding.beam import opinions, search
-from harness.distilled.decoding.grammar import Choice
+from harness.distilled.decoding.beam import Decoded, Opinions, opinions, search
 from harness.distilled.decoding.literals import Writer
 from harness.distilled.features.inputs import Indices, build_input, prune, relevance
 from harness.distilled.features.items import Holds, Layout
@@ -105,11 +105,11 @@ class Proposer:
             passage, items, inputs = self._read(question, layout)
             # ONNX Runtime releases the interpreter, so the words are checked while a network encodes.
             checking = self._helper.submit(find_readings, question, _glossary(layout))
-            shown, graphs = self._decode(passage, layout, items, inputs)
+            shown, found, scores = self._decode(passage, layout, items, inputs)
         readings = checking.result()
         trial = Trial(question, schema, authority, self._ranker, self._timeout_s, keep_ties=not benchmark)
         read = [one for tree in readings.trees if (one := _tried(tree, {}, layout, trial))]
-        decoded = list(_decoded(graphs, shown, trial))
+        decoded = list(_decoded(shown, found, scores, trial))
         problem = _problem(readings, read, schema)
         if not (problem or benchmark):
             problem = readings.doubt or _blank_winner(read[0]) or _probed(readings, trial)
@@ -143,7 +143,7 @@ class Proposer:
 
     def _decode(
         self, passage: Passage, layout: Layout, items: Indices, inputs: Inputs
-    ) -> tuple[Shown, list[tuple[Choice, Features]]]:
+    ) -> tuple[Shown, list[Decoded], Opinions]:
         first, *others = self._networks
         # The other networks encode while the first one searches.
         later = self._helper.map(lambda network: network.encode(inputs), others)
@@ -154,30 +154,25 @@ class Proposer:
         found = search(first, self._grammar, own[0], self._beam, times) if passage.words else []
         encoded, usages = zip(own, *later, strict=True)
         shown = Shown(passage, layout, items, np.mean(usages, axis=0, dtype=np.float64))
-        scores = (
-            opinions(self._networks, self._grammar, encoded, found, self._helper.map).tolist()
-            if found
-            else []
-        )
-        return shown, [
-            (one.tree, {"forward": forward, "mirrored": mirrored, "weakest": one.weakest, "steps": one.steps})
-            for one, (forward, mirrored) in zip(found, scores, strict=True)
-        ]
+        return shown, found, opinions(self._networks, self._grammar, encoded, found, self._helper.map)
 
 
-def _decoded(graphs: Sequence[tuple[Choice, Features]], shown: Shown, trial: Trial) -> Iterator[Candidate]:
+def _decoded(shown: Shown, found: Sequence[Decoded], scores: Opinions, trial: Trial) -> Iterator[Candidate]:
     items = [shown.layout.items[number] for number in shown.items]
     best = -math.inf
-    for choice, scores in graphs:
-        if (score := (scores["forward"] + scores["mirrored"]) / 2) < best - _TOO_UNLIKELY:
+    for place, one in enumerate(found):
+        if place and fmean(scores()[place]) < best - _TOO_UNLIKELY:
             continue
         writer = Writer(trial.question, shown.passage.words, items)
-        tree = counting_rows(writer.term(choice), trial.question, trial.schema)
-        features = {**scores, **writer.notes, **graph_features(choice, tree, shown)}
+        tree = counting_rows(writer.term(one.tree), trial.question, trial.schema)
+        features = {"weakest": one.weakest, "steps": one.steps, **writer.notes}
+        features |= graph_features(one.tree, tree, shown)
         features["wrong_ways"] = wrong_ways(tree, trial.question, shown.layout)
         if candidate := _tried(tree, features, shown.layout, trial):
-            best = best if candidate.features["empty"] or candidate.features["zero"] else max(best, score)
-            yield candidate
+            forward, mirrored = scores()[place]
+            if not (candidate.features["empty"] or candidate.features["zero"]):
+                best = max(best, (forward + mirrored) / 2)
+            yield replace(candidate, features={"forward": forward, "mirrored": mirrored} | candidate.features)
 
 
 def _tried(tree: Term, features: Features, layout: Layout, trial: Trial) -> Candidate | None:

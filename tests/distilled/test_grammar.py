@@ -124,7 +124,7 @@ def test_the_beam_gives_the_scores_that_training_would(layout):
     encoded = runtime.encode(collate([shown]))[0]
     found = search(runtime, GRAMMAR, encoded, 4)
     assert found
-    alone, twice = (opinions([runtime] * n, GRAMMAR, [encoded] * n, found) for n in (1, 2))
+    alone, twice = (np.array(opinions([runtime] * n, GRAMMAR, [encoded] * n, found)()) for n in (1, 2))
     assert alone == pytest.approx(twice, abs=1e-3)
     batch = network.encode(Inputs(*map(torch.from_numpy, collate([shown, longer]))))[0]
     for one in found:
@@ -142,7 +142,10 @@ def test_the_shipped_onnx_graphs_compute_what_the_torch_network_does(layout):
     inputs = collate([build_input(read("names of customers in Spain", layout), layout, np.arange(12), False)])
     ours, theirs = (search(one, weights.grammar, one.encode(inputs)[0], 4) for one in (exported, eager))
     assert [one.tree for one in ours] == [one.tree for one in theirs]
-    scores = [opinions([one], weights.grammar, [one.encode(inputs)[0]], ours) for one in (exported, eager)]
+    scores = [
+        np.array(opinions([one], weights.grammar, [one.encode(inputs)[0]], ours)())
+        for one in (exported, eager)
+    ]
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
 

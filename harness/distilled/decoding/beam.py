@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,9 @@ from harness.distilled.network.script import Encoded, Steps, collate_scripts
 _MAX_STEPS = 96
 _REACH = 4.5
 """A hypothesis whose log-probability is this far below the best one's is given up."""
+
+Opinions = Callable[[], list[list[float]]]
+"""Waits for the other networks, so that the caller can do something else first."""
 
 
 @dataclass(frozen=True)
@@ -95,11 +98,13 @@ def opinions(
     encoded: Sequence[Encoded],
     found: Sequence[Decoded],
     in_parallel: Callable[..., Iterator[list[float]]] = map,
-) -> NDArray[np.float64]:
+) -> Opinions:
     """Each graph's mean log-probability over the networks: as decoded, and written the other way round.
 
     The first network decoded them. Each other opinion takes one pass, and no search.
     """
+    if not found:
+        return list
     scripts = [grammar.script(one.tree, mirrored) for mirrored in (False, True) for one in found]
     steps, actions, known = collate_scripts(scripts, len(grammar.symbols), encoded[0].kinds.shape[1])
 
@@ -111,4 +116,4 @@ def opinions(
 
     others = in_parallel(partial(scores, rows=slice(None)), networks[1:], encoded[1:])
     own = [one.score for one in found] + scores(networks[0], encoded[0], slice(len(found), None))
-    return np.mean([own, *others], axis=0).reshape(2, -1).T
+    return cache(lambda: np.mean([own, *others], axis=0).reshape(2, -1).T.tolist())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,7 +84,7 @@ def build_input(passage: Passage, layout: Layout, items: Indices, with_evidence:
     names, values, is_table = passage.names[:, items], passage.values[:, items], layout.is_table[items]
     links = np.where(values > 0, len(Name) + 2 * (values - 1) + (names >= Name.AFFIX), names)
     links = _LINKS + np.where(is_table, _COLUMN_LINKS + names, links)
-    schema, joined = _item_relations(layout, items)
+    schema, joined = _item_relations(layout, tuple(items.tolist()))
     relations = np.block([[_word_relations(passage), links], [links.T + _LINK_KINDS, schema]])
     features = np.concatenate(
         [_word_features(passage, names, values, is_table), _item_features(layout, items, names, values)]
@@ -114,7 +115,9 @@ def _word_relations(passage: Passage) -> Indices:
     return _WORD_PAIRS + np.where(clauses[None] == clauses[:, None], near, far)
 
 
-def _item_relations(layout: Layout, items: Indices) -> tuple[Indices, NDArray[np.bool_]]:
+@lru_cache(8)
+def _item_relations(layout: Layout, shown: tuple[int, ...]) -> tuple[Indices, NDArray[np.bool_]]:
+    items = np.array(shown, np.int64)
     tables, is_table, names = layout.tables[items], layout.is_table[items], layout.name_ids[items]
     keys, size = layout.foreign_keys, len(layout.items)
     points_at = np.isin(items[:, None] * size + items[None], keys[:, 0] * size + keys[:, 1])
