@@ -75,7 +75,11 @@ class MeasureAudit:
         teams = combinations(systems, FEW_SYSTEMS)
         by_teams = [{id for id, poll in polls.items() if poll.winner(team)} for team in teams]
         figures: Figures = {"systems": len(systems), "outvoted": len(flagged)}
-        figures |= _figures("any_flag_result", flagged | audit(judge, dataset.examples).keys(), wrong)
+        flags = audit(judge, dataset.examples)
+        figures |= _figures("any_flag_result", flagged | flags.keys(), wrong)
+        for code in sorted({flag.code for found in flags.values() for flag in found}):
+            marked = {id for id, found in flags.items() if any(flag.code == code for flag in found)}
+            figures |= {code: len(marked), f"{code}_wrong": len(marked & wrong)}
         for name, faulty in (("outvoted_gold", rewritten), ("outvoted_result", wrong)):
             figures |= _figures(name, flagged, faulty)
             precisions = [len(found & faulty) / len(found) for found in by_teams if found]
