@@ -21,7 +21,7 @@ _USER_PASSWORD = re.compile(r"[^:]*:/{1,2}[^:/\s]*:(.+)@")
 _KEY_AS_USER = re.compile(r"https?://([^:/@\s]+):?@", _FLAGS)
 _LOGIN_WITHOUT_SCHEME = re.compile(r"(?<![^\s=])[\w.-]{1,64}:(?!/)(\S{1,200})@(?=[\w.-]{1,99}(?::\d+)?[/(])")
 _PORT_THEN_PROSE = re.compile(r"\d+/\S*\s")
-_SECRET_PARAMETER = (
+SECRET_PARAMETER = (
     r"[?&][\w-]{0,40}(?:key|token|secret|(?<=[?&])code|auth|sig|signature|password|passwd|pwd)="
 )
 _PASSWORD_SETTING = re.compile(r"(?:password|passwd|pwd|client_secret)\s*=\s*", _FLAGS)
@@ -111,7 +111,7 @@ def _in_urls(text: str) -> Iterator[tuple[int, int]]:
         if found and (whole or not _PORT_THEN_PROSE.match(found[1])):
             yield found.span(1)
         setting = _SETTING if url[0].lower().startswith("postgres") else r"[\w-]+="
-        value = re.compile(rf"{_SECRET_PARAMETER}((?:(?!&{setting}){'.' if whole else '[^ ]'})*)", _FLAGS)
+        value = re.compile(rf"{SECRET_PARAMETER}((?:(?!&{setting}){'.' if whole else '[^ ]'})*)", _FLAGS)
         yield from (found.span(1) for found in value.finditer(text, *url.span()))
 
 

@@ -19,7 +19,6 @@ from harness.runs.executor import Task
 from harness.runs.oracle import Oracle
 from harness.runs.replay import Replay
 from harness.scoring.attribution.attributor import Attributor
-from harness.scoring.metrics.efficiency import EfficiencyMetric
 from harness.solvers.protocol import Solution
 from harness.stages.job import Job, Replies
 from harness.stages.retrieve import CatalogRetriever
@@ -66,7 +65,7 @@ class Evaluator:
         ours = all(type(part).__module__.startswith("harness.") for part in parts)
         files = not any(authority.live for authority in self.authorities.values())
         calls = self._concurrency or self._parses or self.config.scorer.second_opinion
-        return ours and files and not calls and not isinstance(self.scorer.metric, EfficiencyMetric)
+        return ours and files and not calls and not self.scorer.conventions.timed
 
     def tasks(self) -> list[Task]:
         return [Task(id, repeat) for id in self._examples for repeat in range(self.config.repeats)]

@@ -104,9 +104,9 @@ class Run:
         path, lines = self.folder / TRACES, dict[tuple[str, int], int]()
         if not path.exists():
             return
-        with path.open("rb") as file:
+        with path.open("rb", buffering=2**18) as file:  # A line can be longer than the usual buffer.
             for number, line in enumerate(file, 1):
-                if line.endswith(b"\n") and line.strip():
+                if line.endswith(b"\n") and not line.isspace():
                     trace = decode(line, Trace, path, number)
                     if (first := lines.setdefault((trace.id, trace.repeat), number)) != number:
                         problem = f"damaged (example {trace.id!r} is on line {first} too)"

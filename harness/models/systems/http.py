@@ -1,12 +1,13 @@
 """`system=http`: a service that takes each question as a JSON POST."""
 
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import parse_qsl, urlsplit
 
 from harness.core.errors import InputError, ModelUnavailable
 from harness.core.hashing import digest
-from harness.core.secrets import MASK
+from harness.core.secrets import MASK, SECRET_PARAMETER
 from harness.models.credentials import (
     SECRET_NAME,
     check_variable,
@@ -54,14 +55,13 @@ class HttpSystem(System):
     def content_hash(self) -> str | None:
         """Tells apart services that differ only in parts of the request that are not stored."""
         options = [*self.headers.items(), *parse_qsl(urlsplit(self.url).query)]
-        variant = sorted((name, value) for name, value in options if not SECRET_NAME.search(name))
+        variant = sorted((name, value) for name, value in options if not _is_secret(name))
         path = urlsplit(self.url.strip()).path
         return digest((path, variant))[:8] if variant or MASK in self.endpoint else None
 
     def credentials(self) -> list[str]:
         values = (value for name, value in self.headers.items() if SECRET_NAME.search(name))
-        query = parse_qsl(urlsplit(self.url).query)
-        in_url = (value for name, value in query if SECRET_NAME.search(name) or name in ("code", "sig"))
+        in_url = (value for name, value in parse_qsl(urlsplit(self.url).query) if _is_secret(name))
         in_headers = (value.rpartition(" ")[2] for value in values)
         return [*super().credentials(), read_key(self.token_env), *in_headers, *in_url]
 
@@ -104,3 +104,7 @@ class HttpSystem(System):
         if status == 429 or (status == 503 and retry_after_s(response.headers)):
             raise RateLimited(str(failed), retry_after_s(response.headers))
         raise failed
+
+
+def _is_secret(name: str) -> bool:
+    return bool(SECRET_NAME.search(name) or re.fullmatch(SECRET_PARAMETER, f"?{name}=", re.IGNORECASE))

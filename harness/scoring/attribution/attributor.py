@@ -13,7 +13,6 @@ from harness.scoring.attribution.diagnosis import Probe, diagnose, same_limited_
 from harness.scoring.attribution.kinds import Cause, without_result
 from harness.scoring.attribution.stages import blame
 from harness.scoring.execution import ExecutionScorer, Settings
-from harness.scoring.metrics.efficiency import EfficiencyMetric
 from harness.scoring.scorer import Scorer
 
 PROBE_TIMEOUT_S = 1.0
@@ -81,9 +80,7 @@ class Attributor:
 
     @cached_property
     def _judge(self) -> ExecutionScorer:
-        # `efficiency` gives BIRD's verdicts, and then times each right answer many times over.
-        timed = isinstance(self.scorer.metric, EfficiencyMetric)
-        scorer = Scorer("bird").open(self.scorer.dataset) if timed else self.scorer
+        scorer = Scorer("bird").open(self.scorer.dataset) if self.scorer.conventions.timed else self.scorer
         limits = replace(self.scorer.settings.answer_limits, timeout_s=PROBE_TIMEOUT_S)
         return scorer.under(Settings(limits, limits, ruinous_ratio=None, keep_rows=False))
 

@@ -26,6 +26,7 @@ class EfficiencyMetric:
     iterations: int = 100
     conventions = replace(
         _BIRD.conventions,
+        timed=True,
         complete=lambda verdict: replace(_BIRD.conventions.complete(verdict), scores={"r_ves": 0.0}),
     )
 

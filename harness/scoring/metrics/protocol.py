@@ -55,6 +55,8 @@ class Conventions:
     """The codec error handler for text cells that are not UTF-8."""
     uses_test_suite: bool = True
     """Whether an answer must be right on every file of a database's test suite."""
+    timed: bool = False
+    """Whether it gives `bird`'s verdicts and then times the queries, which needs a quiet machine."""
     declines: tuple[str, ...] = ()
     """Further `Result.code`s of an abstention that are right on an unanswerable question."""
     gold_sql: Callable[[str], str] = _unchanged
