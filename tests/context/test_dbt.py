@@ -3,9 +3,10 @@ import json
 import pytest
 
 from harness.core.errors import InputError
-from harness.core.schema import ForeignKey
+from harness.core.schema import Column, ForeignKey, Schema, Table
 from harness.database.settings import Policy
-from harness.datasets.context.dbt.project import project_hash
+from harness.datasets.context.dbt.matching import match
+from harness.datasets.context.dbt.project import project_hash, read_project
 from harness.fragments.team.source import knowledge_of
 
 BUYER = ForeignKey(("buyer",), "dim_customer", ("customer_id",))
@@ -185,4 +186,150 @@ def test_each_version_of_a_model_has_its_tags(informed, write):
     )
     assert (
         informed(dbt=write("schema.yml", f"models: [{model}]")).table("dim_customer").column("city").personal
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "file", "sql"),
+    [
+        ("", "models/people.sql", "{{ config(alias='dim_customer', tags=['pii', var('x')]) }}"),
+        (
+            "",
+            "models/dim_customer.sql",
+            "{{\n config(post_hook='a\n{{ b() }}' ~ c, meta={'pii': true})\n}} {# {{ config(alias='x') }} #}",
+        ),
+        (
+            "",
+            "snapshots/all.sql",
+            "{% snapshot dim_customer %}{{ config({'tags': 'pii'}) }}{% endsnapshot %}",
+        ),
+        (
+            "models: {shop: {people: {+alias: dim_customer, +tags: pii}}}",
+            "models/people.sql",
+            "{{ config(,) }}",
+        ),
+        ("models: {+alias: x, +tags: pii}", "models/people.sql", "{{ config(alias='dim_customer') }}"),
+    ],
+)
+def test_a_config_in_sql_or_in_the_projects_settings_holds(informed, write, tmp_path, settings, file, sql):
+    write("p/dbt_project.yml", f"name: shop\n{settings}")
+    write(f"p/{file}", sql)
+    assert informed(dbt=tmp_path / "p").table("dim_customer").column("city").personal
+    before = project_hash(tmp_path / "p")
+    write(f"p/{file}", f"select 1 {sql}")
+    assert project_hash(tmp_path / "p") == before
+    write(f"p/{file}", sql + "{{ config(alias='other') }}")
+    assert project_hash(tmp_path / "p") != before
+
+
+def matched(path, *names):
+    """Match a project to tables that each have the columns `id` and `note`."""
+    columns = (Column("id", "INTEGER"), Column("note", "TEXT"))
+    tables = tuple(Table(name=name, columns=columns, namespace=name.partition(".")[0]) for name in names)
+    return match(read_project(path), Schema(tables=tables, dialect="duckdb")).schema
+
+
+def manifest_of(write, **nodes):
+    named = {key: {"resource_type": "model"} | node for key, node in nodes.items()}
+    return write("manifest.json", json.dumps({"nodes": named}))
+
+
+def test_a_model_leaves_alone_the_table_that_another_has_by_its_schema(write, tmp_path):
+    write("p/dbt_project.yml", "name: shop\nmodels: {shop: {old_orders: {+schema: archive, +alias: orders}}}")
+    write(
+        "p/models/a.yml", "models: [{name: orders, description: New.}, {name: old_orders, description: Old.}]"
+    )
+    schema = matched(tmp_path / "p", "dev.orders", "dev_archive.orders")
+    assert [table.description for table in schema.tables] == ["New.", "Old."]
+
+
+def test_an_ephemeral_model_has_no_table(write):
+    model = {"name": "orders", "description": "A step.", "config": {"materialized": "ephemeral"}}
+    for path in (write("schema.yml", json.dumps({"models": [model]})), manifest_of(write, orders=model)):
+        assert matched(path, "marts.orders").tables[0].description == ""
+
+
+def test_versions_have_their_own_columns_and_a_ref_picks_one(write):
+    path = write(
+        "schema.yml",
+        """
+        models:
+          - name: item
+            columns: [{name: id, description: The key.}]
+            versions:
+              - {v: 9, columns: [{include: all, exclude: [id]}]}
+              - {v: 10, columns: [{name: note, tags: pii}]}
+          - name: sale
+            columns:
+              - {name: id, tests: [relationships: {to: "ref('item')", field: id}]}
+              - {name: note, tests: [relationships: {to: "ref('item', v=9)", field: id}]}
+        """,
+    )
+    old, new, sale = matched(path, "m.item_v9", "m.item_v10", "m.sale").tables
+    assert [(t.column("id").description, t.column("note").personal) for t in (old, new)] == [
+        ("", False),
+        ("The key.", True),
+    ]
+    assert sale.foreign_keys == (
+        ForeignKey(("id",), new.name, ("id",)),
+        ForeignKey(("note",), old.name, ("id",)),
+    )
+
+
+def test_a_manifests_test_belongs_to_one_version(write):
+    versions = {f"v{v}": {"name": "item", "version": v, "latest_version": 2} for v in (1, 2)}
+    labels = {"name": "accepted_values", "kwargs": {"column_name": "note", "values": ["old"]}}
+    test = {"resource_type": "test", "attached_node": "model.shop.item.v1", "test_metadata": labels}
+    schema = matched(manifest_of(write, **versions, test=test), "m.item_v1", "m.item_v2")
+    assert [table.column("note").labels for table in schema.tables] == [("old",), ()]
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        {"to": '"shop"."m"."item"', "to_columns": ["id"]},
+        {"expression": "m.item (id)"},
+        {"expression": "{{ target.schema }}.item(id)"},
+        {"expression": "{{ ref('item') }} (id)"},
+    ],
+)
+def test_a_constraint_may_name_a_relation(write, target):
+    item = {"name": "item", "schema": "m", "relation_name": '"shop"."m"."item"'}
+    sale = {"name": "sale", "constraints": [{"type": "foreign_key", "columns": ["id"], **target}]}
+    schema = matched(manifest_of(write, item=item, sale=sale), "m.sale", "m.item")
+    assert schema.tables[0].foreign_keys == (ForeignKey(("id",), "m.item", ("id",)),)
+
+
+def test_metrics_inside_a_model(informed, write):
+    model = """
+    models:
+      - name: fct_orders
+        semantic_model: {enabled: true}
+        derived_semantics: {dimensions: [{name: is_big, expr: cost > 5}]}
+        metrics:
+          - {name: spend, type: simple, agg: sum, expr: cost, filter: "{{ Dimension('order__is_big') }}"}
+          - {name: closing, type: simple, agg: sum, expr: cost, non_additive_dimension: {name: day}}
+          - {name: retired, type: simple, agg: sum, expr: cost, config: {enabled: false}}
+    """
+    measures = knowledge_of(informed(dbt=write("schema.yml", model))).measures
+    assert [(rule.record.name, rule.record.where) for rule in measures] == [("spend", "(cost > 5)")]
+    options = {"expr": "cost", "metric_aggregation_params": {"semantic_model": "orders", "agg": "sum"}}
+    manifest = {
+        "semantic_models": [{"name": "orders", "model": "ref('fct_orders')"}],
+        "metrics": [{"name": "spend", "type": "simple", "type_params": options}],
+    }
+    measures = knowledge_of(informed(dbt=write("manifest.json", json.dumps(manifest)))).measures
+    assert [rule.record.sql for rule in measures] == ["SUM(cost)"]
+
+
+@pytest.mark.parametrize(
+    ("grain", "operator", "kept"), [("month", "=", False), ("day", "<=", False), ("day", ">=", True)]
+)
+def test_a_filter_does_not_lose_its_grain(informed, write, grain, operator, kept):
+    test = f"{{{{ TimeDimension('customer__deleted_at', '{grain}') }}}} {operator} '2024-05-01'"
+    metric = {"name": "leavers", "type": "simple", "agg": "count", "expr": 1, "filter": test}
+    model = {"name": "dim_customer", "semantic_model": True, "metrics": [metric]}
+    assert (
+        bool(knowledge_of(informed(dbt=write("schema.yml", json.dumps({"models": [model]})))).measures)
+        == kept
     )

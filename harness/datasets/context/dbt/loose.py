@@ -7,6 +7,7 @@ Entry = dict[str, Any]
 
 _REFERENCE = re.compile(r"\b(ref|source)\s*\(([^)]*)\)")
 _POSITIONAL = re.compile(r"""(?:^|,)\s*["']([^"']+)["']""")
+_VERSION = re.compile(r"""\b(?:v|version)\s*=\s*["']?([\w.]+)""")
 
 
 def mapping(value: object) -> Entry:
@@ -36,8 +37,10 @@ def reference(value: object) -> str:
     """Name the node that a `ref` or `source` points at.
 
     >>> reference("ref('shop', 'orders', v=2)"), reference('{{ source("raw", "orders") }}')
-    ('orders', 'raw.orders')
+    ('orders_v2', 'raw.orders')
     """
     found = _REFERENCE.search(text(value))
     names = _POSITIONAL.findall(found[2]) if found else [text(value)]
-    return ".".join(names if found and found[1] == "source" else names[-1:]).lower()
+    name = ".".join(names if found and found[1] == "source" else names[-1:])
+    version = _VERSION.search(found[2]) if found else None
+    return (f"{name}_v{version[1]}" if version else name).lower()

@@ -18,6 +18,7 @@ _PERSONAL = re.compile(
     r"\b(pii\b|phi\b|pci\b|gdpr|personal|sensitive|confidential|restricted|secret|private|mask)"
 )
 _DENIAL = re.compile(r"^(false|no|non|not|none|null|0|public|low)\b|^$")
+_REFERENCES = re.compile(r"(.+)\(([^()]+)\)")
 _LEVELS = re.compile(r"sensitivity|classification|privacy|category")
 
 
@@ -38,6 +39,7 @@ def match(project: Project, schema: Schema) -> Matched:
         Project({n: Node({}, n) for n in (t.bare_name.lower() for t in schema.tables)}), schema
     )
     first = {name: tables[0] for name, tables in (undocumented | found).items()}
+    first |= {name: first[own] for name, own in project.other_names.items() if own in first}
     metrics, annotated = Metrics(project, first, schema), {table.name: table for table in schema.tables}
     for name, tables in found.items():
         for table in tables:
@@ -60,18 +62,19 @@ def _tables_of(project: Project, schema: Schema) -> dict[str, list[Table]]:
     one_namespace = len({table.namespace for table in schema.tables}) == 1
     models = {node.table.lower() for node in project.nodes.values() if not node.is_source}
     found: dict[str, list[Table]] = {}
-    for name, node in sorted(project.nodes.items(), key=lambda item: not item[1].is_source):
+    taken: set[str] = set()
+    for name, node in sorted(project.nodes.items(), key=lambda n: (not n[1].is_source, not n[1].namespace)):
         named, wanted = by_name[node.table.lower()], node.namespace.lower()
         exact = [table for table in named if wanted and f"_{table.namespace.lower()}".endswith(f"_{wanted}")]
         if node.is_source:
             alone = (one_namespace or not wanted) and node.table.lower() not in models
             tables = exact or (named if alone else [])
         else:
-            taken = [table for other, own in found.items() if project.nodes[other].is_source for table in own]
-            free = [table for table in named if table not in taken]
+            free = [table for table in named if table.name not in taken]
             tables = exact or [table for table in free if is_upstream(table) == node.is_upstream] or free
         if tables:
             found[name] = tables
+            taken.update(table.name for table in (tables if node.is_source else exact))
     return found
 
 
@@ -160,6 +163,10 @@ def _names_a_key(name: str) -> bool:
 def _foreign_key(columns: tuple[str, ...], given: Entry, tables: Mapping[str, Table]) -> ForeignKey | None:
     parent = tables.get(reference(given.get("to")))
     names = listed(given.get("field") or given.get("to_columns"))
+    if written := _REFERENCES.fullmatch(text(given.get("expression"))):
+        target, names = reference(written[1]).replace('"', "").replace("`", ""), written[2].split(",")
+        named = (table for table in tables.values() if f".{target}".endswith(f".{table.name.lower()}"))
+        parent = tables.get(target) or next(named, None) or tables.get(target.rpartition(".")[2])
     found = [column.name for name in names if parent and (column := parent.column(text(name).strip('"`')))]
     return ForeignKey(columns, parent.name, tuple(found)) if parent and len(found) == len(columns) else None
 

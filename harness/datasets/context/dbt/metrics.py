@@ -24,7 +24,8 @@ _AGGREGATES = {
     "sum_boolean": "SUM(CASE WHEN {} THEN 1 ELSE 0 END)",
     "median": "PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY {})",
 }
-_FIELD = re.compile(r"""\{\{\s*(?:Dimension|TimeDimension|Entity)\(\s*["'](\w+)["'][^{}]*\}\}""")
+_FIELD = re.compile(r"""\{\{\s*(?:Dimension|TimeDimension|Entity)\(\s*["'](\w+)["']([^{}]*)\}\}""")
+_GRAIN = re.compile(r"""["'](\w*second|minute|hour|day|week|month|quarter|year)["']""", re.IGNORECASE)
 _METRIC = re.compile(r"""\{\{\s*metric\(\s*["'](\w+)["']\s*\)\s*\}\}""")
 _MAX_DEPTH, _MAX_CHARACTERS = 5, 2000
 
@@ -49,22 +50,29 @@ class Metrics:
         self._measures: dict[str, tuple[Entry, _Model]] = {}
         self._metrics: dict[str, tuple[Entry, _Model | None]] = {}
         self._known: dict[str, Measure | None] = {}
-        for entry in project.semantic_models:
+        named: dict[str, _Model] = {}
+        for entry in filter(_is_enabled, project.semantic_models):
             if table := self._table(entry):
                 model = self._model(table, entries(entry.get("entities")), entries(entry.get("dimensions")))
+                named[text(entry.get("name"))] = model
                 model.entities.setdefault(text(entry.get("primary_entity")), "primary")
                 self._measures |= {
                     text(one.get("name")): (one, model) for one in entries(entry.get("measures"))
                 }
         for name, node in project.nodes.items():  # Since dbt 1.12, a model holds its own semantic model.
-            if name in tables and node.properties.get("semantic_model"):
+            given = node.properties.get("semantic_model")
+            if name in tables and given and _is_enabled(mapping(given)):
                 columns = entries(node.properties.get("columns"))
+                derived = mapping(node.properties.get("derived_semantics"))
                 model = self._model(
-                    tables[name], _of_columns(columns, "entity"), _of_columns(columns, "dimension")
+                    tables[name],
+                    _of_columns(columns, "entity") + entries(derived.get("entities")),
+                    _of_columns(columns, "dimension") + entries(derived.get("dimensions")),
                 )
                 own = entries(node.properties.get("metrics"))
                 self._metrics |= {text(one.get("name")): (one, model) for one in own}
-        self._metrics |= {text(one.get("name")): (one, None) for one in project.metrics}
+        for one in project.metrics:
+            self._metrics[text(one.get("name"))] = one, named.get(text(_options(one).get("semantic_model")))
 
     def _table(self, entry: Entry) -> Table | None:
         name = reference(entry.get("model")) or text(mapping(entry.get("node_relation")).get("alias")).lower()
@@ -97,7 +105,7 @@ class Metrics:
         ]
         for name in dict.fromkeys([*self._metrics, *own]):
             entry = self._metrics[name][0] if name in self._metrics else self._measures[name][0]
-            if name and (found := self._metric(name, 0)):
+            if name and _is_enabled(entry) and (found := self._metric(name, 0)):
                 given = [entry.get("label"), *listed(mapping(setting(entry, "meta")).get("synonyms"))]
                 synonyms = dict.fromkeys(phrase(text(one)) for one in given if text(one))
                 yield replace(
@@ -142,8 +150,8 @@ class Metrics:
             ]
             parts = {text(mapping(one).get("alias")) or _name(one): one for one in inputs}
             found = self._formula(_METRIC.sub(r"\1", formula), parts, depth)
-        elif model and entry.get("agg"):
-            found = _aggregate(entry["agg"], entry.get("expr") or name, model.table)
+        elif model and options.get("agg") and not options.get("non_additive_dimension"):
+            found = _aggregate(options["agg"], options.get("expr") or name, model.table)
         else:
             measure = options.get("measure") if kind == "simple" else None
             found = self._filtered(self._measure(_name(measure)), mapping(measure))
@@ -176,19 +184,27 @@ class Metrics:
         given = entry.get("filter")
         templates = [one.get("where_sql_template") for one in entries(mapping(given).get("where_filters"))]
         tests = [
-            " ".join(_FIELD.sub(lambda found: self._field(found[1], measure.table), text(one)).split())
+            " ".join(_FIELD.sub(lambda found: self._field(found, measure.table), text(one)).split())
             for one in templates or listed(given)
             if text(one)
         ]
         tests = [f"({test})" if re.search(r"(?i)\bor\b", test) else test for test in tests]
         return replace(measure, where=" AND ".join(filter(None, [measure.where, *tests])))
 
-    def _field(self, path: str, table: str) -> str:
+    def _field(self, call: re.Match[str], table: str) -> str:
         """Write `order__status` as its column, with its table's name if that is not the measure's own."""
-        *links, name = path.split("__")
+        *links, name = call[1].split("__")
         own = next((one for one in self.models if one.table.name == table), None)
         model = (self._owner(links[-1]) if links else None) or own
         sql = model.fields.get(name, name) if model else name
+        if grain := _GRAIN.search(call[2]):
+            # A time that is cut to its day compares as its column if that is a date, or by `>=` and `<`.
+            column = model.table.column(sql) if model else None
+            is_date = column is not None and column.type.lower() == "date"
+            if grain[1].lower() != "day" or not (
+                is_date or re.match(r"\s*(>=|<(?![=>]))", call.string[call.end() :])
+            ):
+                return "{}"
         if model is None or model.table.name == table:
             return sql if sql.isidentifier() else f"({sql})"
         return f"{table_name(model.table, self._schema.dialect)}.{sql}" if sql.isidentifier() else "{}"
@@ -200,7 +216,12 @@ def _of_columns(columns: list[Entry], key: str) -> list[Entry]:
 
 
 def _options(metric: Entry) -> Entry:
-    return metric | mapping(metric.get("type_params"))
+    given = mapping(metric.get("type_params"))
+    return metric | given | mapping(given.get("metric_aggregation_params"))
+
+
+def _is_enabled(entry: Entry) -> bool:
+    return False not in (entry.get("enabled"), mapping(entry.get("config")).get("enabled"))
 
 
 def _name(value: object) -> str:
