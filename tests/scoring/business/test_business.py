@@ -127,6 +127,8 @@ def test_expected_rows(gym, question, rows, sql, correct):
         "Tickets, urgent ones first", "Regions by descending revenue", "Kunden nach Umsatz sortiert",
         "Show products from the priciest down", "Plans (lowest price first) with their seats",
         "An ordered list", "Plans from cheap to expensive", "Put the busiest at the top of the list",
+        "Order channels by revenue", "Products with the cheapest first for the catalogue",
+        "Revenue by month, January to December",
     ],
 )  # fmt: skip
 def test_these_ask_for_an_order(question):
@@ -141,6 +143,8 @@ def test_these_ask_for_an_order(question):
         "Average minutes to first response", "Growth in order value by month", "Who placed an order in May?",
         "First and last name of each agent", "Most items in a single order, by city", "Revenue by month",
         "Show id, first and last names", "The 3 best-ranked plans, in any order",
+        "Units ordered by channel", "Which products were ordered by Ada Wong?", "Order totals by region",
+        "Order status by channel", "Revenue by channel from January to December 2024",
     ],
 )  # fmt: skip
 def test_these_do_not(question):

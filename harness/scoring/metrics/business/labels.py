@@ -63,6 +63,10 @@ def _is_taken_for(gold: Column, answer: Column, other: Column, other_answer: Col
         return True
     if _alike(gold, other) and _is_opposite(gold, answer) and _is_opposite(other, other_answer):
         return True
+    # `q1` and `q2` differ by a digit alone.
+    own, others = _digits(gold), _digits(other)
+    if own and others and own != others and (_digits(answer), _digits(other_answer)) == (others, own):
+        return True
     ours, theirs, heading = _meaning(gold.terms), _meaning(other.terms), _meaning(answer.terms)
     if not _claims(heading, theirs, ours):
         return False
@@ -70,7 +74,31 @@ def _is_taken_for(gold: Column, answer: Column, other: Column, other_answer: Col
     if _claims(other_heading, ours, theirs):
         return _alike(gold, other) or (gold.is_numeric and other.is_numeric)
     # One stray word counts only if the other column's own heading leaves room for doubt.
-    return _alike(gold, other) and heading - _VAGUE <= theirs and not _claims(other_heading, theirs, ours)
+    is_alike = _alike(gold, other) or ("avg" in heading - ours and gold.is_numeric and other.is_numeric)
+    return is_alike and heading - _VAGUE <= theirs and not _claims(other_heading, theirs, ours)
+
+
+def _digits(column: Column) -> set[str]:
+    """The numbers in its heading, unless they only count the columns, as in `c1`."""
+    is_chosen = column.is_labelled and column.terms.isdisjoint(("c", "col", "column"))
+    return set(filter(str.isdecimal, column.terms)) if is_chosen else set()
+
+
+def denies(pairs: Sequence[Pair], demands: Demands) -> bool:
+    """Whether a heading says the reverse of the gold's and of the question, as `inactive` for `is_active`."""
+
+    def read(text: str) -> tuple[frozenset[str], bool]:
+        plain, denials = _NEGATION.subn("", phrase(text).replace("out of", "not"))
+        return _meaning(terms(plain)) - _VAGUE, bool(denials)
+
+    for gold, answer in pairs:
+        may_be_number = "no" in words(f"{gold.name} {answer.name}")  # As in `no_of_orders`.
+        if gold.name != answer.name and gold.is_labelled and answer.is_labelled and not may_be_number:
+            (ours, denied), (theirs, other) = read(gold.name), read(answer.name)
+            asked, is_negative = read(demands.text.replace("n't", " not"))
+            if ours and ours == theirs <= asked and other != denied == is_negative:
+                return True
+    return False
 
 
 def _is_opposite(a: Column, b: Column) -> bool:
@@ -98,19 +126,30 @@ def _is_id(column: Column) -> bool:
 
 
 def has_rival(pairs: Sequence[Pair], extras: Sequence[Column], demands: Demands) -> bool:
-    """Whether an extra column of numbers could be taken for a figure that was asked for."""
+    """Whether an extra column could be taken for one that was asked for."""
     is_scalar = len(pairs) == 1 and len(pairs[0][0].cells) == 1
     return any(
         _outdoes(rival, gold, answer, demands, is_scalar)
         for gold, answer in pairs
         for rival in extras
         if all(one.is_numeric and one.terms.isdisjoint(_NOT_MEASURES) for one in (gold, answer, rival))
-    )
+    ) or any(_takes_heading(rival, gold, answer, demands) for gold, answer in pairs for rival in extras)
+
+
+def _takes_heading(rival: Column, gold: Column, answer: Column, demands: Demands) -> bool:
+    """Whether other text or dates stand under the gold's heading, and the right ones under an unlike one."""
+    if not (gold.is_labelled and answer.is_labelled and rival.name.lower() == gold.name.lower()):
+        return False
+    if not rival.types == answer.types == {str} or rival.cells == answer.cells:
+        return False
+    ours, heading = _meaning(gold.terms) - _VAGUE, _meaning(answer.terms) - _VAGUE
+    return bool(heading) and not ours <= heading and ours <= _meaning(demands.terms)
 
 
 def _outdoes(rival: Column, gold: Column, answer: Column, demands: Demands, is_scalar: bool) -> bool:
     """Whether the rival's heading fits better or, where one number was asked for, just as well."""
     asked = _meaning(demands.terms) | ({"count"} if demands.count else set())
+    asked |= {"rate"} if demands.ratio else set()
     heading, theirs, wanted = _meaning(answer.terms), _meaning(rival.terms), asked | _meaning(gold.terms)
     if gold.is_labelled and rival.name.lower() == gold.name.lower() != answer.name.lower():
         # Beside the gold's own heading, a like figure needs a word of the question as it is written there.

@@ -13,7 +13,12 @@ from harness.scoring.metrics.business.question import Demands
 from harness.scoring.metrics.business.rows import holds
 from harness.scoring.metrics.business.rules import FEW_COLUMNS, Rules
 from harness.scoring.metrics.business.table import Column, Reading
-from harness.scoring.metrics.business.text import boolean_readings, joined_names, spelling_readings
+from harness.scoring.metrics.business.text import (
+    boolean_readings,
+    joined_names,
+    spelling_readings,
+    without_placeholders,
+)
 from harness.scoring.metrics.columns import MANY_ROWS
 from harness.scoring.metrics.tolerance import snap_columns
 from harness.scoring.metrics.values import Cells
@@ -117,6 +122,8 @@ class Matcher:
         pairs = [(link.gold[0], link.answer[0]) for link in links if len(link.gold) == len(link.answer)]
         if labels.are_swapped(pairs):
             return "labels", "the right values stand under each other's headings"
+        if labels.denies(pairs, self.demands):
+            return "labels", "a heading says the reverse of what was asked for"
         if labels.shows_id_for_figure(pairs):
             return "labels", "an id happens to equal the figure that was asked for"
         if (extras := self.extras(links)) and labels.has_rival(pairs, extras, self.demands):
@@ -166,6 +173,9 @@ class Matcher:
             yield Reading(snapped[0][0], snapped[1][0])
         if rules.formatting:
             yield from spelling_readings(gold, answer, self.demands)
+            if bare := without_placeholders(gold, answer, self.demands):
+                for one in self.readings(gold, bare, rules, quick):
+                    yield one._replace(allowances=(*one.allowances, "formatting"))
         if (
             rules.null_as_zero
             and gold.types | answer.types <= {int, float}

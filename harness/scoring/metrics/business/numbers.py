@@ -147,6 +147,8 @@ def number_readings(
     texts = [one for one in (gold, answer) if one.written_decimals is not None and one.unit not in _DAYS_IN]
     if texts and not (rules.formatting and (len(texts) == 1 or "%" in (gold.unit, answer.unit))):
         return
+    if demands.number_format and gold.written_decimals is not None and answer.written_decimals is None:
+        return
     may_round = rules.rounding or (rules.rounding is None and not demands.precision)
     is_as_asked = (
         rules.rounding is None and demands.decimals is not None and demands.decimals == answer.decimals
@@ -188,8 +190,10 @@ def _factors(
             yield 0.01, ("percent",)
         if rules.percent or (not demands.percent and _may_scale(answer, gold, demands)):
             yield 100, ("percent",)
-    # 0.17% is not 0.17.
-    if answer.unit != "%" or gold.says_percent or gold.is_times_100 or max(map(abs, gold.span)) > 1:
+    # 0.17% is not 0.17, and 5,400% is not a revenue of 5,400.
+    largest = max(map(abs, gold.span))
+    may_be_percent = largest > 1 and (largest <= 100 or demands.ratio)
+    if answer.unit != "%" or gold.says_percent or gold.is_times_100 or may_be_percent:
         yield 1, ()
 
 
@@ -201,6 +205,7 @@ def _units(amounts: Amounts, demands: Demands, otherwise: set[float]) -> list[fl
         {_DAYS_IN[t] for t in found if t in _DAYS_IN} for found in (amounts.column.terms, demands.terms)
     )
     named = named if amounts.column.is_labelled else set()
+    named = named or {_DAYS_IN[unit] for unit in demands.time_units}
     return sorted(named or (asked | otherwise if len(otherwise) > 1 else asked or otherwise))
 
 

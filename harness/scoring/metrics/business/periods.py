@@ -105,6 +105,8 @@ def period_readings(
 ) -> Iterator[Reading]:
     """Read both columns at the gold's grain, so that a year never stands for a month."""
     written, other = (next(iter(side.values())).grain for side in (ours, theirs))
+    if demands.date_format and written in ("month", "quarter"):
+        return
     grain = "day" if written == other == "day" else _grain(gold, written, demands)
     if grain == "weekday" and not written and not other:
         return  # Engines number the days differently.
@@ -115,6 +117,8 @@ def period_readings(
     if (None in years[0]) != (None in years[1]):
         if not demands.one_year or len(years[0] | years[1]) > 2:
             return
+        if demands.years and not years[1] - {None} <= demands.years:
+            return  # The gold leaves the year to the question, and the answer gives another.
         wanted, given = (
             {cell: one._replace(year=None) for cell, one in side.items()} for side in (wanted, given)
         )

@@ -25,7 +25,8 @@ _ORDER = _cue(
     | alphabeti\w+ | chronolog\w+ | lexicograph\w+ | a\s*(?:\W|to)\s*z | z\s*(?:\W|to)\s*a
     | (?:in|de)creasing(?:ly|_order|_by) | by_(?:in|de)creasing
     # Not the orders of a shop, as in "revenue per order by region" and "items in order 7".
-    | (?<!per\s) (?<!each\s) (?<!average\s) (?<!\ban\s) (?<!first\s) (?<!last\s) order(?:ed)?_
+    | (?<!per\s) (?<!each\s) (?<!average\s) (?<!\ban\s) (?<!first\s) (?<!last\s)
+      (?<!were\s) (?<!\bwas\s) (?<!been\s) (?<!units\s) (?<!quantity\s) order(?:ed)?_
       (?: by(?!_(?:customer|user|client)s\b) | (?:them|these|those|it|the{_WORD}{{1,3}})_by | from_{_END} )
     | in{_WORD}{{0,3}}_(?<!\ban\s) (?<!each\s) (?<!\bone\s) (?<!same\s) (?<!single\s) (?:order|sequence)
       (?!_(?:to\b|\#?\d|value|volume|count|total|amount|revenue|items?\b))
@@ -34,20 +35,28 @@ _ORDER = _cue(
     | (?:{_END}{_WORD}{{0,4}}|(?<=\w),[^,]*)_
       (?:first|last|(?:on|up)_top|at_the_(?:top|bottom|end)(?:_of_the_list)?)
       (?=\s*(?:[^\w\s]|$|(?:and(?!_last)|then|with|please)\b))
+    | (?:\w{{2,}}est|most_recent)_first(?=_(?:for|in|so|by|within)\b)
     | (?:start|begin)\w*_(?:with|from|at)_(?:the_|our_)?{_END}
     | from_(?:the_)?{_END}{_WORD}?_(?:down|up|on)(?:wards?)?
-    | jan\w*_(?:to|through)_dec\w* | mon\w*_(?:to|through)_sun\w*
     | orden(?:ad|ar)\w* | ordinat\w+ | tri[ée]e?s?_par | classée?s?_par | reihenfolge | (?:auf|ab)steigend\w*
     )\b"""
 )
+# "Order channels by revenue" is a command, and "Order value by channel" is not.
+_COMMAND = _cue(
+    r"(?:^|[.?!]\s)\s*order_(?!(?:total|count|value|volume|item|line|amount|number|size|date|detail)s\b)"
+    r"(?:(?:all|our)_)?(?:\w+[^\Wsu]s|staff|people)_by\b"
+)
+_CALENDAR = _cue(r"\b(?:jan\w*_(?:to|through)_dec\w* | mon\w*_(?:to|through)_sun\w*)")
+_CALENDAR_TERMS = frozenset(terms("month monthly day daily weekday"))
 _ANY_ORDER = _cue(
-    r"\b(?:any|no_particular)_order\b(?!_(?:by|from|in|of)\b) | \border_(?:doesn.?t|does_not)_matter"
+    r"""(?: (?:^|[^\w\s]|\bin\s)\s*any | \bno_particular )_order\b(?!_(?:by|from|in|of)\b)
+    | \border_(?:doesn.?t|does_not)_matter"""
 )
 _BY = _cue(r"\bby_([^.?;]+)")
 _FURTHER_KEYS = _cue(r"\b(?:then|tie[sd]?|tiebreak\w*|within|alphabeti\w+|a\s*(?:\W|to)\s*z|secondar\w+)\b")
 _PRECISION = _cue(
     r"""\b(?: decimal_(?:place|point|digit)s? | (?:\d|one|two|three|four|no)[\s-]?(?:decimals?|d\.?p)
-    | nearest | (?:un)?rounded | rounding | round_(?:it|them|to|off) | not_round | exact | precise
+    | nearest(?!_to\b) | (?:un)?rounded | rounding | round_(?:it|them|to|off) | not_round | exact | precise
     | full_precision | to_the_(?:cent|penny) | whole_(?:number|dollar)s? )\b | n't_round"""
 )
 _DECIMALS = _cue(
@@ -73,15 +82,18 @@ _RATIO = _cue(
 _IN_MONEY = _cue(r"\b(?:in|many)_(?:\w+_)?(?:dollars|cents|usd|euros?|eur|pounds|pence|gbp)\b")
 _FIELD = r"(?:id|name|number|count|total|amount|figure|value|e-?mail|title|date|code|column)s?"
 _NOTHING_ELSE = _cue(
-    rf"""\b(?:just|only)_(?:(?:give|show|list|return|need|want|me|the|their|its|a|one)_)*(?:\w+_)?{_FIELD}
+    rf"""\b(?:just|only)_(?!one_(?!number|figure|value|column|total))
+      (?:(?:give|show|list|return|need|want|me|the|their|its|a|one)_)*(?:\w+_)?{_FIELD}
       \s*(?:[^\w\s]|$|please)
     | \b{_FIELD}_(?:only|alone)\b | \bnothing_(?:else|more)\b
     | \bno_(?:other|extra|further|additional)_(?:columns|fields)"""
 )
 _SPELLING = _cue(
     r"""\b(?: (?:upper|lower|title|camel|snake)[\s-]?case\w* | capital\w+ | caps | format\w* | trim\w*
-    | spel\w+ | label\w* | blank | null | empty | unknown | n/a )\b"""
+    | spel\w+ | label\w* | blank | null | empty | (?<!\bis\s) (?<!\bare\s) unknown | n/a )\b"""
 )
+_FORMAT = _cue(r"\bformatted_(?:as|like|with)\b | \bformat_(?:it|them|as)\b")
+_TIME_UNIT = _cue(r"(?:^|\b(?:in|many|average|of)_)(second|minute|hour|day|week)s\b")
 _COUNT = _cue(r"\b(?:how_many|number_of|count)\b | \#")
 _YEAR = _cue(r"\b(?:19|20)\d\d\b | \b(?:this|last|current|previous)_year\b")
 _LABEL_TERMS = frozenset(terms("id name title code key label"))
@@ -141,6 +153,26 @@ class Demands:
         return self._has(_SPELLING)
 
     @cached_property
+    def date_format(self) -> bool:
+        """Whether it gives a pattern such as YYYY-MM."""
+        return "yyyy" in self.text.lower()
+
+    @cached_property
+    def number_format(self) -> bool:
+        """Whether it says how a number is to be written."""
+        return self._has(_FORMAT) and not self.date_format
+
+    @cached_property
+    def time_units(self) -> list[str]:
+        """The stems of the units that it asks for, as "how many days" does and "per week" does not."""
+        return terms(" ".join(_TIME_UNIT.findall(self.text)))
+
+    @cached_property
+    def years(self) -> frozenset[int]:
+        """The years that it names by number."""
+        return frozenset(int(year) for year in _YEAR.findall(self.text) if year.isdecimal())
+
+    @cached_property
     def one_year(self) -> bool:
         """Whether it names a single year, so that a month needs none."""
         return len(set(_YEAR.findall(self.text))) == 1
@@ -149,7 +181,10 @@ class Demands:
         """Whether it asks for its rows in some order. `names` are those of the gold's columns."""
         if self._has(_ANY_ORDER):
             return False
-        if self._has(_ORDER):
+        if self._has(_ORDER) or self._has(_COMMAND):
+            return True
+        # "January to December" orders months. For other rows it only says which dates count.
+        if self._has(_CALENDAR) and self.terms & _CALENDAR_TERMS:
             return True
         # "Staff by hire date" asks for an order, where "revenue by region" and "top 5 by revenue" do not.
         if not clauses or not clauses.keys or clauses.paged or re.search(r"(?i)\bgroup\s+by\b", clauses.body):

@@ -13,9 +13,10 @@ from harness.core.result import Result
 from harness.core.schema import Dialect
 from harness.database.guard.parsing import parse_query
 from harness.scoring.metrics.values import Cells, columns_of, plain_cells
-from harness.search.text import terms
+from harness.search.text import phrase, terms, words
 
 _FORMATTED = re.compile(r"%[\d,]*\.(\d+)f|\{:,?\.(\d+)f\}|^(?:FM)?[$L]?[90,G]+(?:[.D]([90]+))?%?$")
+_DENIAL = re.compile(r"\b(?:not|no(?! of\b)|non|without|never|out of) ")
 
 
 class Reading(NamedTuple):
@@ -112,7 +113,14 @@ class Column:
     def terms(self) -> frozenset[str]:
         """The stems of its heading or, if nobody chose that, of its SQL."""
         outputs = self.query.outputs[self.position]
-        return frozenset(terms(outputs[0].sql() if outputs and not self.is_labelled else self.name))
+        text = outputs[0].sql() if outputs and not self.is_labelled else self.name
+        # "Return" is a stop word of questions, but it is the subject of `return_rate`.
+        return frozenset(terms(text)) | {"return"}.intersection(words(text))
+
+    @property
+    def is_denial(self) -> bool:
+        """Whether its heading is a negative one, as `not_shipped` and `has_no_orders` are."""
+        return self.is_labelled and bool(_DENIAL.search(phrase(self.name)))
 
     @cached_property
     def distinct(self) -> frozenset[object]:

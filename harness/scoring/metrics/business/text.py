@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from harness.scoring.metrics.business.question import Demands
 from harness.scoring.metrics.business.table import Column, Reading
@@ -15,7 +16,9 @@ _AROUND_A_NAME = {
     "with": True,
     "has": True,
     "is": True,
+    "in": True,
     "not": False,
+    "out of": False,
     "non": False,
     "without": False,
 }
@@ -45,10 +48,12 @@ def _truths(column: Column, other: Column) -> dict[object, bool] | None:
         negated = (
             "not" if word[:2] in ("in", "un") and stem(word[2:]) in other.terms else word for word in said
         )
-        rest = " ".join(word for word in negated if stem(word) not in other.terms)
+        rest = " ".join(word for word in negated if word == "out" or stem(word) not in other.terms)
         truth = _TRUTH.get(" ".join(said), _TRUTH.get(rest))
-        if truth is None and rest != " ".join(said) and str not in other.types:
-            truth = _AROUND_A_NAME.get(rest)
+        if rest != " ".join(said) and " ".join(said) not in _TRUTH and str not in other.types:
+            truth = _TRUTH.get(rest, _AROUND_A_NAME.get(rest))
+            # Under `not_shipped`, it is `Not shipped` that stands for true.
+            truth = truth if truth is None else truth != other.is_denial
         if truth is None or truth in truths.values():
             return None
         truths[cell] = truth
@@ -68,6 +73,14 @@ def spelling_readings(gold: Column, answer: Column, demands: Demands) -> Iterato
     blanks = [cell for side in (wanted, given) for cell, label in side.items() if label is None]
     if None in blanks or len({blank.casefold() for blank in blanks}) < 2:
         yield Reading(replaced(gold.cells, wanted), replaced(answer.cells, given), ("formatting",))
+
+
+def without_placeholders(gold: Column, answer: Column, demands: Demands) -> Column | None:
+    """The answer with NULL for each `Unknown` or `N/A`, where the gold has numbers and NULL."""
+    if not gold.is_numeric or str not in answer.types or demands.spelling or None not in gold.distinct:
+        return None
+    blanks = {cell: None for cell in answer.distinct if isinstance(cell, str) and _NO_LABEL.fullmatch(cell)}
+    return replace(answer, raw=replaced(answer.cells, blanks)) if len(blanks) == 1 else None
 
 
 def _label(cell: str | None) -> str | None:
