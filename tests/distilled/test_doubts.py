@@ -42,6 +42,10 @@ CREATE TABLE orders (order_id INTEGER PRIMARY KEY, customer_id INTEGER REFERENCE
     shipped_date TEXT, status TEXT, coupon TEXT);
 INSERT INTO orders VALUES (1, 1, '2023-05-01', '2023-05-03', 'delivered', NULL),
     (2, 2, '2024-03-02', '2024-03-04', 'shipped', 'SAVE10'), (3, 3, '2024-04-01', NULL, 'pending', 'WELCOME');
+CREATE TABLE owners (owner_id INTEGER PRIMARY KEY, owner_name TEXT);
+INSERT INTO owners VALUES (1, 'Eve Roe');
+CREATE TABLE properties (property_id INTEGER PRIMARY KEY, property_name TEXT, owner_id INTEGER);
+INSERT INTO properties VALUES (1, 'Maple Court', 1);
 CREATE TABLE inventory_snapshots (snapshot_id INTEGER PRIMARY KEY, snapshot_date TEXT, pallets INTEGER);
 INSERT INTO inventory_snapshots VALUES (1, '2024-01-01', 100), (2, '2024-02-01', 120);
 """
@@ -68,6 +72,7 @@ def db(tmp_path_factory):
         ("What is the total number of pallets?", "every snapshot"),
         ("How many customers have no email?", "empty texts"),
         ("How many orders did Bo place?", "Several rows"),
+        ("Who lives at Maple Court?", "may live elsewhere"),
         ("How many orders did I place?", "Give a name"),
     ],
 )

@@ -184,14 +184,17 @@ def _other_order(draft: Draft, part: Part) -> Iterator[str]:
         yield "Only the first or last of all rows can be found, not that of each."
 
 
-def _own_rows(draft: Draft, part: Part) -> Iterator[str]:
-    """The orders that I placed are not everyone's."""
+def _other_person(draft: Draft, part: Part) -> Iterator[str]:
+    """The orders that I placed are not everyone's, and a building's owner need not live in it."""
     if draft.wording.find("(?:did|have) i"):
         yield 'It is not known who "I" is. Give a name.'
+    for table in (one.table for one in draft.shown) if draft.wording.find("live|lives|lived") else ():
+        if part.role == "filter" and table and table is not part.table and not _is_meant(draft, table):
+            yield f"The answer would come from {table.name}, who may live elsewhere."
 
 
 _CHECKS = (
-    _own_rows,
+    _other_person,
     _when,
     _loose_name,
     _other_place,
