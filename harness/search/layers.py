@@ -10,9 +10,10 @@ _SHORT_FOR = {"stg": "staging", "snap": "snapshot history", "src": "source", "in
 
 
 def is_upstream(table: Table) -> bool:
-    """Whether a table's namespace or prefix says that it is raw, staged or a copy."""
-    prefix = words(table.bare_name)[:-1][:1]
-    return not LAYERS.isdisjoint(terms(" ".join([table.namespace, *prefix])))
+    """Whether a table's namespace, prefix or suffix says that it is raw, staged or a copy."""
+    said = words(table.bare_name)
+    is_snapshot = said[1:][-1:] == ["snapshot"]
+    return is_snapshot or not LAYERS.isdisjoint(terms(" ".join([table.namespace, *said[:-1][:1]])))
 
 
 def passed_over(schema: Schema, text: str) -> dict[str, str]:

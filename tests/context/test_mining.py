@@ -4,11 +4,13 @@ import pytest
 from msgspec import to_builtins
 
 from harness.core.errors import InputError
+from harness.core.schema import Table
 from harness.database.settings import Policy
 from harness.datasets.context import annotator
 from harness.datasets.context.logs import logged
 from harness.datasets.files.tabular import csv_text
 from harness.fragments.team.source import knowledge_of
+from harness.search.layers import is_upstream
 from tests.context.conftest import LOG
 
 
@@ -136,3 +138,8 @@ def test_an_edited_file_replaces_the_logs_fragments_and_its_faults_are_named(inf
     assert "colour = 1" in caplog.text
     with pytest.raises(InputError, match="unknown field `tabel`"):
         informed(fragments=write("f.yml", "filters: [{tabel: a, sql: b}]"))
+
+
+def test_a_snapshot_never_replaces_the_table_that_it_copies():
+    names = ("raw_customers", "customers_snapshot", "dim_customers")
+    assert [is_upstream(Table(name, ())) for name in names] == [True, True, False]

@@ -128,7 +128,7 @@ def test_expected_rows(gym, question, rows, sql, correct):
         "Show products from the priciest down", "Plans (lowest price first) with their seats",
         "An ordered list", "Plans from cheap to expensive", "Put the busiest at the top of the list",
         "Order channels by revenue", "Products with the cheapest first for the catalogue",
-        "Revenue by month, January to December",
+        "Revenue by month, January to December", "Plans by order of price", "Plans, ordering by price",
     ],
 )  # fmt: skip
 def test_these_ask_for_an_order(question):

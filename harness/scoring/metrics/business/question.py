@@ -21,7 +21,7 @@ _WORD = r"(?:[\s-][\w$]+)"
 _ORDER = _cue(
     rf"""\b(?:
       sort(?!s?_of\b)\w* | rank\w* | arrang\w+ | leaderboard | league_table | ordered_list
-    | (?:asc|desc)(?:ending)?
+    | (?:asc|desc)(?:ending(?:ly)?)? | by_order_of | (?<=,\s)(?:ordering|listed)_by
     | alphabeti\w+ | chronolog\w+ | lexicograph\w+ | a\s*(?:\W|to)\s*z | z\s*(?:\W|to)\s*a
     | (?:in|de)creasing(?:ly|_order|_by) | by_(?:in|de)creasing
     # Not the orders of a shop, as in "revenue per order by region" and "items in order 7".
