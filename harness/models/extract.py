@@ -36,8 +36,9 @@ _BOXED = re.compile(r"\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}")
 _QUOTED = re.compile(r"""(?:^|:|(?<=\w)\()[ \t*]*+(["'])(?=[(\s]{0,9}+(?:select|with)\b)""", re.I | re.M)
 _NEXT_FIELD = re.compile(r'[^"]*+",\s*+"\w++"\s*+:')
 _MARKER = re.compile(rf"(?<!')\b{CANNOT_ANSWER}\b(?!')[*`: \t.-]*(.*)")
+_TAG = "(?:sql|query|sql_query|code)"
 _FENCE = re.compile(
-    r"^[`~]{3,}+|```(?![`'%]|sql (?:code )?block\b)|</?(?:sql|query|sql_query|code)>(?!['%])", re.I | re.M
+    rf"^[`~]{{3,}}+|```(?![`'%]|sql (?:code )?block\b)|(?<!['%])<{_TAG}>|</{_TAG}>(?!['%])", re.I | re.M
 )
 _LANGUAGE = re.compile(r"[ \t]*+(?:(\w*sql\w*|duckdb|postgres|json)\b|([\w+-]++)[ \t]*+\n)", re.I)
 _INLINE_CODE = re.compile(r"""(?<!\S)(?:`([^`]++)`|"([^"]++)")""")

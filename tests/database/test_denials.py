@@ -115,12 +115,15 @@ def extensions(postgres):
         "INSERT INTO copy (id, contact) VALUES (1, old.name), (2, old.email)",
         "UPDATE copy SET id = (SELECT max(id) FROM copy WHERE id = new.id), contact = new.email WHERE id = 1",
         "INSERT INTO copy (id) VALUES (new.id) ON CONFLICT (id) DO UPDATE SET contact = new.email",
+        "UPDATE copy SET id = new.name IS DISTINCT FROM old.name, contact = new.email",
+        "INSERT INTO copy (id, last) VALUES (1, new.email) "
+        "ON CONFLICT DO UPDATE SET contact = contact || excluded.last",
         "UPDATE copy SET contact = p.email, id = 1 FROM person p WHERE p.id = copy.id",
     ],
 )
 def test_a_column_that_a_trigger_fills_from_a_denied_one_is_hidden(body, database):
     seed = f"""CREATE TABLE person (id INTEGER PRIMARY KEY, name TEXT, email TEXT);
-        CREATE TABLE copy (id INTEGER PRIMARY KEY, contact TEXT);
+        CREATE TABLE copy (id INTEGER PRIMARY KEY, contact TEXT, last TEXT);
         CREATE TRIGGER copied AFTER UPDATE ON person BEGIN {body}; END;"""
     authority = DatabaseAuthority(database("sqlite", seed), policy=Policy(deny_columns="person.email"))
     assert authority.execute("SELECT contact FROM copy").status == "refused"

@@ -216,3 +216,7 @@ def test_a_reply_that_is_too_long_goes_back_cut(cli, endpoint, tmp_path):
 
 def test_a_fenced_json_answer_can_abstain():
     assert extract_sql('```json\n{"sql": null, "reason": "no such column"}\n```').abstained
+
+
+def test_a_quoted_value_in_tags_before_the_query_does_not_upset_it():
+    assert extract_sql("Filter on <code>'US'</code>:\n<sql>SELECT 'US'</sql>").sql == "SELECT 'US'"

@@ -116,7 +116,7 @@ def _writes(pieces: list[str], own: str) -> Iterator[Write]:
             # An upsert names its table after INTO, and its `excluded` row holds all that it would insert.
             names = pieces[place + 1 : start] or [n for n, _, _ in _writes(pieces[:place], own)]
             for column, *value in bracketed(["(", *pieces[start + 1 : where]], 0):
-                inserted = pieces[:place] if {"excluded", "values"} & {*value} and column not in value else []
+                inserted = pieces[:place] if _proposed(value) - {column} else []
                 for name in names:  # One of these words is the table's name.
                     yield name, None if column == "(" else column, [*value, *rest, *inserted]
         elif piece == "new" and (not place or pieces[place - 1] in ("begin", "then", "else", "set", ",")):
@@ -125,11 +125,17 @@ def _writes(pieces: list[str], own: str) -> Iterator[Write]:
                 yield own, rest[1], rest[3:]
 
 
+def _proposed(value: list[str]) -> set[str]:
+    """Give the columns that an upsert's value reads from the row that it would have inserted."""
+    triples = zip(value, value[1:], value[2:], strict=False)
+    return {name for *mark, name in triples if mark in (["excluded", "."], ["values", "("])}
+
+
 def _outside_brackets(pieces: list[str], word: str, start: int) -> int:
     depth = 0
     for place, piece in enumerate(pieces[start:], start):
         depth += (piece == "(") - (piece == ")")
-        if piece == word and not depth:
+        if piece == word and not depth and pieces[place - 1] != "distinct":
             return place
     return len(pieces)
 

@@ -65,6 +65,9 @@ def test_an_export_gives_the_clean_files_rows(tmp_path, style):
         ("name\r\r\nAda\r\r\nBo\r\r\n", [("Ada",), ("Bo",)]),
         ("kg\n950.5\n1.2345678E7\n", [(950.5,), (12345678,)]),
         ("firm,n,fines\nBP,1,0\nENI,2,0\nTotal,7,0\n", [("BP", 1, 0), ("ENI", 2, 0), ("Total", 7, 0)]),
+        ("List,Secret,,\na,b,c,d\nAl,X,,\nB,Y,,\n", [("Al", "X", None, None), ("B", "Y", None, None)]),
+        ("# Mailing list\n# Exported 2024-01-05\nemail\nx\n", [("x",)]),
+        ("# Sales by region, in GBP\nregion,sales_2024\nWest,3\n", [("West", 3)]),
         ("# Order,who\nA-1,Ada\nA-2,Bo\n", [("A-1", "Ada"), ("A-2", "Bo")]),
         (
             "name,city,,\nAda,Rome,,\nBo,Oslo,moved,call\n",

@@ -158,7 +158,8 @@ def _is_title(row: Row, following: Row, width: int, usual: tuple[int, ...]) -> b
     below = [cell.strip() for cell in following.cells if cell.strip()]
     if any(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in below) and len(below) == width:
         return False  # The next row is data.
-    if row.cells[0].startswith("# ") and not (len(filled) == width and re.search(r"\d", "".join(below))):
+    is_heading = len(filled) == len(below) == width > 1 and not below[0].startswith("# ")
+    if row.cells[0].startswith("# ") and not (is_heading and re.search(r"\d", below[0])):
         return True
     if len(filled) >= width:
         is_caption = bool(_CAPTION.match(filled[0])) and not any(map(_FIGURE.fullmatch, below))
@@ -167,6 +168,6 @@ def _is_title(row: Row, following: Row, width: int, usual: tuple[int, ...]) -> b
         )
     if len(row.cells) == width and not row.cells[0] and len(filled) == width - 1:
         return False  # A data frame's index has no heading.
-    is_usual = len(filled) > 1 and _places(row) == usual
+    is_usual = len(filled) > 1 and _places(row) == usual and len(below) < width
     is_short = (len(filled) * 2 <= width and not is_usual) or len(row.cells) < width
     return is_short or stands_apart or has_figure or filled[0].endswith(":")

@@ -13,7 +13,11 @@ def _interval(text: str) -> str | None:
     if found and found[2] in _MULTIPLES:
         times, unit = _MULTIPLES[found[2]]
         return f"'{float(found[1]) * times:+.12g} {unit}'"
-    return f"'{text}'" if found or re.fullmatch("utc|unixepoch|weekday [0-6]", text) else None
+    return (
+        f"'{text}'"
+        if found or re.fullmatch(r"utc|localtime|unixepoch|weekday [0-6]|[-+]?\d\d:\d\d(:\d\d)?", text)
+        else None
+    )
 
 
 def _start(unit: str) -> str | None:

@@ -192,7 +192,8 @@ def _factors(
             yield 100, ("percent",)
     # 0.17% is not 0.17, and 5,400% is not a revenue of 5,400.
     largest = max(map(abs, gold.span))
-    may_be_percent = largest > 1 and (largest <= 100 or demands.ratio)
+    is_ratio = demands.ratio or Demands(gold.column.name.replace("_", " ")).ratio
+    may_be_percent = largest > 1 and (largest <= 100 or is_ratio)
     if answer.unit != "%" or gold.says_percent or gold.is_times_100 or may_be_percent:
         yield 1, ()
 
