@@ -49,6 +49,20 @@ INSERT INTO properties VALUES (1, 'Maple Court', 1);
 CREATE TABLE inventory_snapshots (snapshot_id INTEGER PRIMARY KEY, snapshot_date TEXT, pallets INTEGER);
 INSERT INTO inventory_snapshots VALUES (1, '2024-01-01', 100), (2, '2024-02-01', 120);
 """
+SAAS = """
+CREATE TABLE dim_reps (rep_id INTEGER, rep_name TEXT, manager_id INTEGER);
+INSERT INTO dim_reps VALUES (1, 'Ann Kim', NULL), (2, 'Bo Roe', 1);
+CREATE TABLE dim_accounts (account_id INTEGER, account_name TEXT, employee_count INTEGER, rep_id INTEGER);
+INSERT INTO dim_accounts VALUES (1, 'Acme', 50, 1), (2, 'Globex', 70, 2);
+CREATE TABLE dim_account_health (account_id INTEGER, health_score INTEGER, is_current BOOLEAN);
+INSERT INTO dim_account_health VALUES (1, 20, 0), (1, 80, 1), (2, 60, 1);
+CREATE TABLE fct_subscriptions (subscription_id INTEGER, account_id INTEGER, status TEXT, mrr REAL);
+INSERT INTO fct_subscriptions VALUES (1, 1, 'active', 10), (2, 1, 'canceled', 20), (3, 2, 'past_due', 40);
+CREATE TABLE fct_invoices (invoice_id INTEGER, subscription_id INTEGER, refunded_amount REAL);
+INSERT INTO fct_invoices VALUES (1, 1, 0), (2, 3, 8);
+CREATE TABLE fct_usage_daily (usage_date DATE, account_id INTEGER, api_calls INTEGER, storage_gb REAL);
+INSERT INTO fct_usage_daily VALUES ('2025-01-01', 1, 3, 5), ('2025-01-02', 1, 4, 6);
+"""
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +133,24 @@ def test_it_abstains_where_another_meaning_is_as_likely(db, question, reason):
 )
 def test_the_plain_question_beside_it_is_answered(db, question, count):
     assert harness.ask(question, db).rows == [(count,)]
+
+
+@pytest.mark.parametrize(
+    ("question", "reason", "plain", "value"),
+    [
+        ("Average health score", "Old versions", "Average health score where is current", 70),
+        ("What is the total storage?", "every snapshot", "What is the total storage on 2025-01-02?", 6),
+        ("What is the total MRR?", "Name a status", "What is the total MRR of active subscriptions?", 10),
+        ("How many invoices are past due?", "something else", "How many subscriptions are past due?", 1),
+        ("How many employees do we have?", "something else", "How many employees does Acme have?", 50),
+        ("What is the average refund?", "is 0", "What is the total refund?", 8),
+        ("Who is the manager of Acme?", "manager_id", "Who is the rep of Acme?", "Ann Kim"),
+    ],
+)
+def test_a_dbt_warehouse_misleads_only_the_looser_question(tmp_path, question, reason, plain, value):
+    path = change(tmp_path / "saas.sqlite", SAAS)
+    assert reason in harness.ask(question, path).reason
+    assert harness.ask(plain, path).rows == [(value,)]
 
 
 def test_a_doubt_changes_nothing_on_a_benchmark(tmp_path, monkeypatch):

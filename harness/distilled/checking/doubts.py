@@ -3,6 +3,7 @@
 A doubt never changes which reading is best. It only stops the answer, and not on a benchmark.
 """
 
+import re
 from collections.abc import Iterator
 
 from harness.distilled.checking.draft import Draft
@@ -30,6 +31,11 @@ _HAPPENED = "(?:took|taken?) place|held|collect|collected"
 _ONE_WAY = "make|made|receive|received|get|got|came"
 _JOINED = lemmas("sign register create open")
 _UNDER_WAY = lemmas("ship dispatch send")
+_RECURRING = lemmas("mrr arr seat")
+_LEVELS = _RECURRING | lemmas("active balance storage stock inventory hand headcount")
+_STAFF = lemmas("employee staff headcount")
+_PERIODIC = lemmas("daily weekly monthly")
+_VERSION = re.compile(r"\.(?:is_(?:current|latest)|current_flag|(?:dbt_)?valid_to|effective_to)$", re.I)
 
 
 def doubt(draft: Draft) -> str | None:
@@ -91,6 +97,31 @@ def _other_place(draft: Draft, part: Part) -> Iterator[str]:
             yield f"The answer would come from {column.item.name}, which may be another place."
 
 
+def _other_owner(draft: Draft, part: Part) -> Iterator[str]:
+    """A past-due subscription's invoices need not be past due, and our customers' employees are not ours."""
+    wording, column = draft.wording, part.column
+    if column and not _is_meant(draft, column.table):
+        is_state = part.role == "filter" and column.table is not draft.grain and _STATES & {*column.words}
+        is_staff = "sum" in part.ops and _STAFF & {*column.words} and wording.find("we|our")
+        if is_state or is_staff:
+            yield f"The answer would come from {column.item.name}, which may be about something else."
+    # "Manager" is no mere linking word beside a `manager_id` that the query does not follow.
+    said = {wording.tokens[at].lemma for at in part.shared} if "links_two_things" in part.needs else set()
+    joined = {f"{link.child}.{link.columns[0][0]}" for link in draft.links or ()}
+    for key in (one for table in draft.tables for one in table.columns if one.kind == "key"):
+        if said & key.required and key.item.name not in joined:
+            yield f"The answer would not come from {key.item.name}, which may be meant."
+
+
+def _old_versions(draft: Draft, part: Part) -> Iterator[str]:
+    """A table that keeps its history has a row for each thing that was once true."""
+    used = [one.column for one in (*draft.filters, *draft.subjects)]
+    for table in draft.tables:
+        marks = [one for one in table.columns if _VERSION.search(one.item.name)]
+        if marks and not any(one in used for one in marks):
+            yield f"Old versions of the rows of {table.name} would count. Name {marks[-1].item.name}."
+
+
 def _other_route(draft: Draft, part: Part) -> Iterator[str]:
     """A booking reaches a club through its member, and also through its session."""
     if draft.grain and part.table and len(draft.tables) > len(draft.read):
@@ -130,10 +161,14 @@ def _other_count(draft: Draft, part: Part) -> Iterator[str]:
 def _only_some_rows(draft: Draft, part: Part) -> Iterator[str]:
     """The calls that we made are not all calls, and a cancelled concert did not take place."""
     used = {one.column for one in draft.parts}
+    words = {*part.column.words} if part.column else set()
+    if part.column and "avg" in part.ops and words & FAILURES and 0 in part.column.item.values:
+        yield f"The average would count the rows where {part.column.item.name} is 0."
+    if_kept = draft.wording.find(_HAPPENED) or ("sum" in part.ops and words & _RECURRING)
     for column in part.table.columns if part.table and part.table is draft.grain else ():
         one_way = lemma("direction") in column.words and draft.wording.find(_ONE_WAY)
         failed = any(lemma(str(cell).lower()) in FAILURES for cell in column.item.values[:20])
-        if column not in used and (one_way or (failed and draft.wording.find(_HAPPENED))):
+        if column not in used and (one_way or (failed and if_kept)):
             yield f"Only some rows of {column.table.name} may be meant. Name a {column.item.parts[-1]}."
 
 
@@ -163,7 +198,8 @@ def _other_time(draft: Draft, part: Part) -> Iterator[str]:
     for dated in table.columns if is_past and steps else ():
         if dated.kind == "time" and steps.intersection(dated.words):
             yield f'Both {column.item.name} and {dated.item.name} could be meant. Say "status" for the first.'
-    if "sum" in part.ops and lemma("snapshot") in table.words:
+    is_level = _PERIODIC & {*table.words} and _LEVELS & {*column.words}
+    if "sum" in part.ops and (is_level or lemma("snapshot") in table.words):
         by_day = any(one.kind == "time" and one.op in ("column", "date") for one in draft.subjects)
         on_day = any(one.start and one.end and (one.end - one.start).days == 1 for one in periods(wording))
         if not (by_day or on_day):
@@ -198,6 +234,8 @@ _CHECKS = (
     _when,
     _loose_name,
     _other_place,
+    _other_owner,
+    _old_versions,
     _other_route,
     _other_count,
     _only_some_rows,
