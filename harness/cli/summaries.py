@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from math import ceil
 
 import click
 
@@ -103,10 +104,13 @@ def _notes(summary: Summary) -> list[str]:
 
 def _caveats(summary: Summary) -> list[str]:
     clean, outcomes = summary.unflagged, summary.outcomes
+    broken = outcomes.get("gold_error", 0) + outcomes.get("gold_timeout", 0)
     counts = {
         "examples were skipped, since their database is absent or in the cloud": summary.skipped,
-        "examples have no gold; their answers are in the submission files": summary.unscored,
-        "gold queries failed or timed out": outcomes.get("gold_error", 0) + outcomes.get("gold_timeout", 0),
+        "examples have no gold; their answers are in the submission files": (
+            summary.unscored // summary.repeats
+        ),
+        "gold queries failed or timed out": ceil(broken / summary.repeats),
         "matches are of one empty result with another": outcomes.get("empty_match", 0),
         "matches would fail if duplicate rows counted": summary.duplicate_only_matches,
         "right answers would be ruinous at scale": summary.ruinous,

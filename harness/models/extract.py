@@ -25,8 +25,8 @@ _REASONING = re.compile(
     re.I | re.X,
 )
 _CONTROL_TOKEN = re.compile(
-    r"(?:<[|｜][\w▁]{1,32}+[|｜]>|</s>|<eos>|<end_of_turn>|\[END FINAL RESPONSE\]|\[/INST\]|</?tool_call>"
-    r"|(?m:^)\[SQL\]|\[/SQL\])(?!['%])"
+    r"(?:<[|｜][\w▁]{1,32}+[|｜]>|</s>|<eos>|<pad>|<end_of_turn>|\[END FINAL RESPONSE\]"
+    r"|\[/INST\]|</?tool_call>|(?m:^)\[SQL\]|\[/SQL\])(?!['%])"
 )
 _ANSWER_TAG = re.compile(r"<(/?)(?:answer|final_answer|final|solution|response|output)>(?!['%])", re.I)
 # The labels of LangChain's and ReAct's formats, which a model goes on to fill with results that it made up.

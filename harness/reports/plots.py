@@ -32,11 +32,16 @@ def accuracy_against_cost(runs: Sequence[Standing]) -> Figure:
         axes.vlines(cost, *(run.interval or (0, 0)), color=colour, alpha=0.4, clip_on=False)
         marks += axes.plot(cost, accuracy, marker, color=colour, clip_on=False, zorder=3)
     labels = [_literal(run.label) for run in runs]
-    # An oracle is a ceiling, and so is not on the front.
-    if len(rivals := [spot for spot, run in zip(spots, runs, strict=True) if not run.oracle]) > 1:
-        marks += axes.plot(
-            *zip(*pareto_front(rivals), strict=True), "--", color="grey", drawstyle="steps-post"
-        )
+    fronts: list[Line2D] = []
+    for data in dict.fromkeys(run.data for run in runs):
+        # An oracle is a ceiling, and rows on different data do not compete.
+        rivals = [spot for spot, run in zip(spots, runs, strict=True) if run.data == data and not run.oracle]
+        if len(rivals) > 1:
+            fronts += axes.plot(
+                *zip(*pareto_front(rivals), strict=True), "--", color="grey", drawstyle="steps-post"
+            )
+    if fronts:
+        marks.append(fronts[0])
         labels.append("Pareto front")
     costs = [cost for cost, _ in spots] or [0]
     if min(costs) > 0 and max(costs) > 20 * min(costs):

@@ -201,7 +201,9 @@ def _text(completion: Completion) -> str:
         return completion
     replies = [message for message in completion if message.get("role", "assistant") == "assistant"]
     content = (replies[-1].get("content") if replies else None) or ""
-    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    if isinstance(content, str):
+        return content
+    return "".join(p.get("text") or "" for p in content if p.get("type") not in ("reasoning", "thinking"))
 
 
 def _query(text: str) -> str:

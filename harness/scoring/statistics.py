@@ -34,6 +34,8 @@ class Difference:
     mean: float
     interval: Interval
     p: float
+    holds_across_clusters: bool
+    """Whether resampling the databases keeps its sign. It does when there is only one."""
 
 
 def wilson(correct: float, n: float, alpha: float = ALPHA) -> Interval:
@@ -92,10 +94,13 @@ def paired(changes: Sequence[float], clusters: Sequence[str], alpha: float = ALP
     """
     gained, lost = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
     ends = list(_resample_examples(changes, alpha))
+    holds = True
     if len(set(clusters)) > 1:
-        ends += _resample_clusters(changes, clusters, alpha)
-    mean = sum(changes) / len(changes)
-    return Difference(len(changes), gained, lost, mean, Interval(min(ends), max(ends)), mcnemar(gained, lost))
+        low, high = _resample_clusters(changes, clusters, alpha)
+        ends += low, high
+        holds = low > 0 or high < 0
+    mean, interval = sum(changes) / len(changes), Interval(min(ends), max(ends))
+    return Difference(len(changes), gained, lost, mean, interval, mcnemar(gained, lost), holds)
 
 
 def _resample_examples(changes: Sequence[float], alpha: float) -> Interval:

@@ -13,6 +13,7 @@ from harness.core.verdict import Verdict
 from harness.reports import plots
 from harness.reports.compare.paired import compare
 from harness.store.fingerprint import Data
+from tests.datasets.files import bird, bird_question
 from tests.reports.stored import SHOP, call, store, traces
 
 
@@ -154,3 +155,54 @@ def test_corrected_gold_moves_scores_and_ranks(tmp_path, cli, monkeypatch):
     assert moves == {"a.jsonl": (1, 2, 46, 0, 2), "b.jsonl": (2, 1, 48, 2, 0)}
     assert found.notes[-1].startswith("46 examples keep their verdicts")
     assert "Under the corrected gold" in cli("compare", "outputs", "--gold", "fixed.jsonl").stdout
+
+
+def test_the_later_of_two_runs_counts_in_whichever_order_they_are_named(tmp_path):
+    old = store(tmp_path, "m", traces("--"), started="2027-01-01")
+    new = store(tmp_path, "m", traces("++"), started="2027-01-02")
+    vars(new)["fingerprint"] = old.fingerprint  # One cache.
+    assert [compare(runs, by=["arm"]).runs[0].accuracy for runs in ([old, new], [new, old])] == [1, 1]
+
+
+def test_different_questions_under_one_id_are_not_one_example(tmp_path, cli):
+    store(tmp_path, "dev", traces("+-"))
+    store(tmp_path, "test", traces("+-", question="Another?"), Data("other", {}))
+    assert "different questions under the id 'q0'" in cli("compare", tmp_path, "--by", "dataset").stderr
+
+
+def test_databases_that_agree_are_not_blamed(tmp_path):
+    for label, signs in {"a": "-" * 10, "b": "++" + "-" * 8}.items():
+        store(tmp_path, label, [one for name in "xyz" for one in traces(signs, name, database=name)])
+    for label in "cd":  # They widen the interval, through Bonferroni's correction.
+        store(tmp_path, label, [one for name in "xyz" for one in traces("+" * 10, name, database=name)])
+    pair = compare([tmp_path]).pairs[0]
+    assert pair.p_corrected < 0.05 and pair.interval.low <= 0 and pair.finding == "too_small"
+
+
+def test_rows_on_different_data_have_their_own_ranks_and_fronts(tmp_path, cli, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    asked = [bird_question(n, question=f"Number {n}?", SQL=f"SELECT {n}") for n in (1, 2)]
+    questions = bird(tmp_path, asked)
+    for name, sql in {"a": "SELECT 1", "b": "SELECT 0"}.items():
+        (tmp_path / name).with_suffix(".sql").write_text(f"{sql}\n{sql}\n")
+    words = ["-m", "dataset=bird", "model=replay", "model.path=a.sql,b.sql", "tracking.enabled=false"]
+    questions.with_name("part.json").write_text(json.dumps(asked[:1]))
+    cli("run", *words, f"dataset.path={questions}")
+    (tmp_path / "a.sql").write_text("SELECT 1\n")
+    (tmp_path / "b.sql").write_text("SELECT 0\n")
+    cli("run", *words, f"dataset.path={questions.with_name('part.json')}")
+    found = compare(["outputs"], by=["dataset.path", "model.path"], gold=questions)
+    assert [(one.rank, one.corrected_rank) for one in found.corrections] == [(1, 1), (2, 2)] * 2
+    assert len(plots.accuracy_against_cost(found.runs).axes[0].lines) == 4 + 2
+
+
+def test_a_test_set_counts_examples_and_names_what_gold_and_samples_lack(tmp_path, cli, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    asked = [bird_question(n, question=f"Number {n}?", SQL="") for n in (1, 2)]
+    questions = bird(tmp_path, asked)
+    (tmp_path / "a.sql").write_text("SELECT 1\nSELECT 1\n")
+    (tmp_path / "gold.json").write_text(json.dumps([asked[0] | {"SQL": "SELECT 1"}]))
+    words = ["dataset=bird", f"dataset.path={questions}", "model=replay", "model.path=a.sql", "repeats=3"]
+    done = cli("run", *words, "tracking.enabled=false")
+    assert "2 examples have no gold" in done.stdout and "fewer samples" in done.stderr + caplog.text
+    assert compare(["outputs"], gold="gold.json").notes[-1].startswith("1 examples are left out")

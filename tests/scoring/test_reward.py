@@ -158,3 +158,10 @@ def test_published_predictions_get_their_official_score(data):
     predictions = read_predictions(data / "predictions/spider_dev/DAIL-SQL+GPT-4.txt", reward.dataset)
     ids = [example.id for example in reward.dataset.examples]
     assert sum(reward([predictions[id] for id in ids], ids)) == 809
+
+
+def test_reasoning_parts_and_padding_are_not_the_answer(questions):
+    answer = {"type": "text", "text": GOLD}
+    others = [{"type": "reasoning", "text": "```sql\nSELECT 1\n```"}, {"type": "image", "text": None}]
+    completions = [[{"role": "assistant", "content": [other, answer]}] for other in others]
+    assert Reward(questions)([*completions, f"{GOLD}<eos><pad><pad>"], id=[1] * 3) == [1.0] * 3

@@ -32,33 +32,40 @@ def corrected(rows: Sequence[Row], gold: Path, databases: str | None) -> tuple[l
     """An example that the file lacks, or asks in other words, keeps its verdict. The notes count those."""
     dataset = open_dataset(rows[0].runs[0], databases, gold)
     judges: dict[str, ExecutionScorer] = {}
-    kept: set[str] = set()
+    kept: dict[bool, set[str]] = {True: set(), False: set()}  # By whether the example has a verdict.
     marks = [[pair for run in row.runs for pair in _verdicts(run, dataset, judges, kept)] for row in rows]
     old = [
         sum(was for was, _ in pairs) / len(pairs) if row.cases else None
         for row, pairs in zip(rows, marks, strict=True)
     ]
     new = [sum(now for _, now in pairs) / len(pairs) for pairs in marks]
+
+    def rank(row: Row, own: float, scores: Sequence[float | None]) -> int:
+        rivals = (score for other, score in zip(rows, scores, strict=True) if other.data == row.data)
+        return 1 + sum(score is not None and score > own for score in rivals)
+
     corrections = [
         Correction(
             label=row.label,
             accuracy=was,
             corrected_accuracy=now,
-            rank=None if was is None else 1 + sum(other > was for other in old if other is not None),
-            corrected_rank=1 + sum(other > now for other in new),
+            rank=None if was is None else rank(row, was, old),
+            corrected_rank=rank(row, now, new),
             gained=sum(after > before for before, after in pairs),
             lost=sum(after < before for before, after in pairs),
         )
         for row, pairs, was, now in zip(rows, marks, old, new, strict=True)
     ]
-    note = (
-        f"{len(kept)} examples keep their verdicts, since {gold.name} lacks them or words them differently."
-    )
-    return corrections, [note] if kept else []
+    fates = {True: "keep their verdicts", False: "are left out of the corrected accuracy"}
+    return corrections, [
+        f"{len(ids)} examples {fates[scored]}, since {gold.name} lacks them or words them differently."
+        for scored, ids in kept.items()
+        if ids
+    ]
 
 
 def _verdicts(
-    run: Run, dataset: Dataset, judges: dict[str, ExecutionScorer], kept: set[str]
+    run: Run, dataset: Dataset, judges: dict[str, ExecutionScorer], kept: dict[bool, set[str]]
 ) -> list[tuple[bool, bool]]:
     """Each answer's verdict, before and after."""
     examples = [example for example in dataset.examples if example.gold is not NoGold.UNKNOWN]
@@ -87,9 +94,10 @@ def _verdicts(
         if example := example_of(trace):
             before.append(trace.correct)
             answers.append((example, answer_of(trace)))
-        elif trace.verdict.scored:
-            kept.add(trace.id)
-            unchanged.append((trace.correct, trace.correct))
+        else:
+            kept[trace.verdict.scored].add(trace.id)
+            if trace.verdict.scored:
+                unchanged.append((trace.correct, trace.correct))
     if not answers:
         raise InputError(f"holds none of the questions that {run.folder} answered.", dataset.path)
     scorer = repr([run.summary.metric, run.config.get("scorer")])

@@ -33,7 +33,7 @@ def _trials(runs: Sequence[Run]) -> list[Run]:
         own = run.fingerprint.run_id if run.config.get("system") else run.fingerprint.fresh
         return run.summary.config_hash, own
 
-    return list({trial(run): run for run in runs}.values())
+    return list({trial(run): run for run in sorted(runs, key=lambda run: run.summary.started)}.values())
 
 
 def _values(runs: Sequence[Run], key: str) -> list[str]:

@@ -138,8 +138,8 @@ def _pairs(rows: Sequence[Row], baseline_of: dict[str, Row]) -> Iterator[Pair]:
         }
         databases = [row.cases[name].database for name in changes]
         test = paired(list(changes.values()), databases, ALPHA / len(baseline_of))
-        tested.append((row.label, changes, test, len(set(databases)) > 1))
-    for (label, changes, test, clustered), p in zip(tested, holm([one[2].p for one in tested]), strict=True):
+        tested.append((row.label, changes, test))
+    for (label, changes, test), p in zip(tested, holm([one[2].p for one in tested]), strict=True):
         yield Pair(
             label=label,
             baseline=baseline_of[label].label,
@@ -148,19 +148,19 @@ def _pairs(rows: Sequence[Row], baseline_of: dict[str, Row]) -> Iterator[Pair]:
             interval=test.interval,
             p=test.p,
             p_corrected=p,
-            finding=_finding(test, p, clustered),
+            finding=_finding(test, p),
             gained=[name for name, change in changes.items() if change > 0],
             lost=[name for name, change in changes.items() if change < 0],
         )
 
 
-def _finding(test: Difference, p_corrected: float, clustered: bool) -> Finding:
+def _finding(test: Difference, p_corrected: float) -> Finding:
     low, high = test.interval
     if p_corrected < ALPHA:
         # McNemar's test takes examples as independent; only the interval allows for databases.
         if low > 0 or high < 0:
             return "better" if low > 0 else "worse"
-        if clustered:
+        if not test.holds_across_clusters:
             return "depends_on_database"
     return "equivalent" if max(-low, high) <= NEGLIGIBLE else "too_small"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+from harness.core.errors import InputError
 from harness.core.hashing import digest
 from harness.reports.cases import id_order
 from harness.scoring.statistics import Interval, accuracy_interval
@@ -85,9 +86,16 @@ class Row:
         cases: dict[str, Case] = {}
         self._trials: defaultdict[tuple[int, int], Counter[str]] = defaultdict(Counter)
         several = len({run.summary.dataset for run in self.runs}) > 1
+        questions: dict[str, str] = {}
         for at, run in enumerate(self.runs):
             for trace in (trace for trace in run.traces(prompts=False) if trace.verdict.scored):
                 name = f"{run.summary.dataset} {trace.id}" if several else trace.id
+                # Two files may give one id to different questions. A published trace has no question.
+                if trace.question and questions.setdefault(name, trace.question) != trace.question:
+                    raise InputError(
+                        f"The runs of '{self.label}' ask different questions under the id {trace.id!r}, so "
+                        "they cannot be one row. Add dataset.path to --by, or leave some runs out."
+                    )
                 if name not in cases:
                     cases[name] = Case(trace.database, trace.difficulty, trace.trap, trace.seen_in_training)
                 cases[name].repeats += 1
