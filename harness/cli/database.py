@@ -95,7 +95,10 @@ def database_options(command: Callable[..., None]) -> Callable[..., None]:
         from harness.database.authority import DatabaseAuthority
 
         limits = Limits(**{field: given.pop(field) for field in vars(DEFAULTS)})
+        audit_log = audit_log and audit_log.expanduser()  # An MCP client starts us with no shell.
         with DatabaseAuthority(db, limits, policy, audit_log=audit_log) as authority:
+            if audit_log and str(audit_log.resolve()) == authority.location.address:
+                raise InputError("The audit log would be written into the database. Give another path.")
             if absence := authority.location.absence():
                 raise InputError(absence)
             command(authority=authority, **given)

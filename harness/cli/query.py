@@ -46,6 +46,6 @@ def command(sql: str, authority: "DatabaseAuthority", as_json: bool) -> None:
         )
     result = authority.execute(sql)
     gc.freeze()  # It spares the exit a search for garbage among all that was imported.
-    if result.ok:
+    if result.ok or result.code in ("denied_table", "denied_column"):
         print_warnings(authority)
     print_result(result, as_json)

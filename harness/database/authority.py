@@ -30,6 +30,7 @@ LIVE_CATALOG_S = 60
 """How long a server's catalog is kept at most. A file's is read again whenever the file changes."""
 CELLS_S = 3600
 """How long samples, and the indexes of cell values, are kept at most."""
+QUOTED_NAME = re.compile(r'(?:"[^"]*")+|(?:`[^`]*`)+|\[[^]]*]')
 SUGGESTIONS = re.compile(r"\s*(?:Candidate (?!functions)|Did you mean|Hint:).*")
 
 
@@ -129,7 +130,7 @@ class DatabaseAuthority:
     def table(self, name: str, samples: bool = True) -> Table | None:
         """Give one table of the schema, sampling only that one. The name may be quoted or qualified."""
         schema, relations = self._plain_schema()
-        bare = name.replace(self.location.engine.name_quote, "")
+        bare = QUOTED_NAME.sub(lambda part: part[0][1:-1].replace(part[0][-1] * 2, part[0][-1]), name)
         labels = (
             label for label, r in relations.items() if f"{r.namespace}.{r.name}".lower() == bare.lower()
         )
@@ -183,7 +184,7 @@ class DatabaseAuthority:
         if self.audit_log:
             from harness.database import audit
 
-            audit.append(Path(self.audit_log), str(self.location), action, result, subject)
+            audit.append(Path(self.audit_log), self.location, action, result, subject)
         return result
 
     def _check(self, sql: str, tables: Collection[str] | None) -> tuple[Result, str]:

@@ -125,6 +125,9 @@ class Sampler:
         while len(found) < len(queries) and (left_s := deadline - time.monotonic()) > 0:
             count = max(1, int(left_s / limits.timeout_s))
             for result in run(self.location, queries[len(found) : len(found) + count], limits):
+                if result.truncated and not result.rows:  # One big cell must not cost a table its samples.
+                    few = Limits(limits.timeout_s, max_rows=SAMPLES_PER_COLUMN)
+                    (result,) = run(self.location, [queries[len(found)]], few)
                 if result.code in ("connection", "cancelled"):
                     raise DatabaseUnavailable(result.reason)
                 found.append(result.rows)

@@ -65,3 +65,24 @@ def test_a_writable_role_is_pointed_out_and_the_log_keeps_no_secret(cli, postgre
     assert [json.loads(line)["status"] for line in log.read_text().splitlines()] == ["ok", "error"]
     assert not any(text in log.read_text() for text in (PASSWORD, "a cell1", '\\"z'))
     assert PASSWORD not in owner.output + reader.output and log.stat().st_mode & 0o077 == 0
+
+
+def test_the_log_masks_secrets_but_not_the_sql_around_them(cli, db, tmp_path):
+    sql = "SELECT /* ab://c: */ 'https://h/?token='||name FROM pet /* @ */ WHERE name != 'pg://u:hunter2@h'"
+    cli("query", sql, "--db", db, "--audit-log", tmp_path / "log")
+    logged = json.loads((tmp_path / "log").read_text())["sql"]
+    assert "||name FROM pet" in logged and "hunter2" not in logged
+
+
+def test_the_log_may_be_in_the_home_folder_but_not_in_the_database(cli, db, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    cli("query", "SELECT 1", "--db", db, "--audit-log", "~/log")
+    assert (tmp_path / "log").exists()
+    before = db.read_bytes()
+    assert cli("query", "SELECT 1", "--db", db, "--audit-log", db).exit_code == 2
+    assert db.read_bytes() == before
+
+
+def test_a_misspelt_allow_list_is_pointed_out_with_the_refusal(cli, db):
+    assert "matches nothing" in cli("query", "SELECT id FROM pet", "--db", db, "--allow-table", "pets").stderr

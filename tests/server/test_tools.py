@@ -210,3 +210,22 @@ def test_the_command_indexes_once_a_client_has_listed_the_tools(tmp_path):
             return await client.call_tool("search_schema", {"query": "vault"})
 
     assert asyncio.run(session()).structured_content["tables"][0]["name"] == "vault"
+
+
+def test_a_result_too_wide_for_a_reply_is_an_error(tmp_path):
+    columns = ", ".join(f"1 AS a_rather_long_column_name_{n}" for n in range(1900))
+    db = create("sqlite", tmp_path, f"CREATE TABLE wide AS SELECT {columns}")
+    (reply,) = talk(serve(db), ("execute_sql", {"sql": "SELECT * FROM wide"}))
+    assert reply.is_error and "Select fewer columns" in reply.content[0].text
+
+
+def test_a_big_cell_leaves_the_other_columns_their_samples(tmp_path):
+    db = create("sqlite", tmp_path, "CREATE TABLE photo AS SELECT 'cat' AS title, zeroblob(3000000) AS image")
+    (reply,) = talk(serve(db), ("describe_table", {"table": "photo"}))
+    assert reply.structured_content["columns"][0]["samples"] == ["cat"]
+
+
+def test_a_table_is_described_in_any_quotes(tmp_path):
+    db = create("sqlite", tmp_path, 'CREATE TABLE "a""b c" (x)')
+    names = ['"a""b c"', '[a"b c]', 'main.`a"b c`', 'a"b c']
+    assert not any(r.is_error for r in talk(serve(db), *(("describe_table", {"table": n}) for n in names)))

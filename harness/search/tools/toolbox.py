@@ -174,9 +174,13 @@ class DatabaseTools:
                 "the reply; a cell that ends in … is cut too. Select fewer columns, filter or aggregate."
             )
         truncated = cut or result.truncated
-        return _reply(
+        reply = _reply(
             replies.Rows(columns=result.columns, rows=rows, truncated=truncated, notes=notes), result
         )
+        if sizes.size(reply.content) > self._room + ENVELOPE_BYTES:
+            error = f"A row of {len(result.columns):,} columns does not fit the reply. Select fewer columns."
+            return ToolReply(error=error, result=result)
+        return reply
 
     def _page(self, items: list[Any], room: int) -> list[Any]:
         """Take the items that fit, and always the first, so that paging moves on."""
