@@ -23,6 +23,10 @@ class ToolCall:
     arguments: str
     """JSON text as the model wrote it, so it may be invalid."""
 
+    def as_chat(self) -> dict[str, Any]:
+        function = {"name": self.name, "arguments": self.arguments}
+        return {"id": self.id, "type": "function", "function": function}
+
 
 @dataclass(frozen=True)
 class Message:
@@ -34,6 +38,15 @@ class Message:
     """The call that a `tool` message answers."""
     provider_state: str = ""
     """See `Reply.provider_state`."""
+
+    def as_chat(self) -> dict[str, Any]:
+        """Write the message as the Chat Completions API does, which trainers and MLflow read too."""
+        written: dict[str, Any] = {"role": self.role, "content": self.content}
+        if self.tool_call_id:
+            written["tool_call_id"] = self.tool_call_id
+        if self.tool_calls:
+            written["tool_calls"] = [call.as_chat() for call in self.tool_calls]
+        return written
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,7 @@ class DatabaseAuthority:
         return identity.of_schema(self._current().catalog) if self.live else identity.of_file(self.location)
 
     def engine_version(self) -> str:
-        return execution.read_catalog(self.location, profile_of(self.location).version)[0][0][0]
+        return execution.read_catalog(self.location, profile_of(self.location).version)[0][0]
 
     def warnings(self) -> list[str]:
         """List what whoever set this up should know. These name hidden things, so no model may see them."""
@@ -174,7 +174,7 @@ class DatabaseAuthority:
         ]
         found += dict.fromkeys([*access.omissions(), *(self._schema[1].warnings if self._schema else ())])
         if query := access.catalog.profile.can_write:
-            (((role, power),),) = execution.read_catalog(self.location, query)
+            ((role, power),) = execution.read_catalog(self.location, query)
             if power:
                 found.append(f"The role {role!r} {power}. Connect as a role that has only SELECT grants.")
         return found

@@ -47,7 +47,7 @@ class Catalog:
 
     def rows(self, query: str | None) -> list[Row]:
         """Run one of the profile's queries, if the engine has it."""
-        return read_catalog(self.location, query)[0] if query else []
+        return read_catalog(self.location, query) if query else []
 
     def _names(self, relation: Relation) -> Iterator[tuple[str, ...]]:
         database, namespace, name = map(self.engine.fold, relation.path)

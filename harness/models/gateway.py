@@ -1,7 +1,6 @@
 """Answers requests to models from the cache, or else with one call for each distinct request."""
 
 import asyncio
-import sys
 import uuid
 from collections.abc import Callable
 from dataclasses import fields, replace
@@ -20,10 +19,6 @@ from harness.models.protocol import Model, PromptRejected, request_key, revision
 from harness.models.providers.hosted import HostedModel
 from harness.models.spending import Budget, Spending
 from harness.models.systems.client import SystemClient
-
-
-def _to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 class Gateway:
@@ -91,7 +86,7 @@ class Gateway:
         task.add_done_callback(partial(self._forget, call))
         return await asyncio.shield(task)
 
-    async def settle(self, notify: Callable[[str], None] = _to_stderr) -> bool:
+    async def settle(self, notify: Callable[[str], None]) -> bool:
         """Send the requests that raised `ReplyPending` as batches. True if replies came, so ask again."""
         pending, self._pending = self._pending, {}
         if not pending:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harness.config.build import components
 from harness.core.errors import InputError
 from harness.models.protocol import destination
+from harness.reports.tables import some
 from harness.runs.estimate import Estimate, estimate
 from harness.runs.evaluator import Evaluator
 from harness.runs.plan import Plan
@@ -46,9 +47,7 @@ class Preflight:
             yield f"  Prompts go to {', '.join(self.destinations)}"
         yield from (f"  {warning}" for warning in self.warnings)
         if self.changed:
-            more = len(self.changed) - MOST_NAMED
-            named = ", ".join(self.changed[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-            yield f"  A new run. Changed since the last one: {named}"
+            yield f"  A new run. Changed since the last one: {some(self.changed, MOST_NAMED)}"
         if self.flags:
             codes = Counter(flag.code for flags in self.flags.values() for flag in flags)
             yield "  Gold audit: " + ", ".join(f"{count} {code}" for code, count in codes.most_common())

@@ -112,14 +112,9 @@ class Sweep:
         )
 
 
-def sweep(
-    overrides: Sequence[str],
-    multirun: bool = True,
-    config_dir: Path | None = None,
-    composer: Composer | None = None,
-) -> Sweep:
+def sweep(overrides: Sequence[str], multirun: bool = True, composer: Composer | None = None) -> Sweep:
     """Expand a command's overrides into its grid of jobs."""
-    composer = composer or Composer("config", config_dir)
+    composer = composer or Composer()
     return Sweep(fitted(composer, composer.grid(overrides, multirun)), composer, overrides)
 
 

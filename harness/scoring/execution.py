@@ -58,8 +58,7 @@ class ExecutionScorer:
         self.conventions = metric.conventions if isinstance(metric, HasConventions) else Conventions()
         self.runners = cache(self._runners)
         self._cache = GoldCache()
-        self._locations = {name: locate(source.location) for name, source in dataset.databases.items()}
-        self._stamps = {name: location.stamp() for name, location in self._locations.items()}
+        self._stamps = {name: locate(source.location).stamp() for name, source in dataset.databases.items()}
 
     def __call__(self, example: Example, result: Result) -> Verdict:
         """Judge a solver's answer, which is run again only if the metric would see other rows."""
@@ -105,10 +104,6 @@ class ExecutionScorer:
         """Answers pass the guard, unless an official evaluator would run them and no policy applies."""
         as_official = self.conventions.official and runner.engine.official_evaluators
         return not as_official or runner.authority.policy.restricts
-
-    def changed(self) -> list[str]:
-        """The databases whose files have been written since the scorer was opened."""
-        return [name for name, location in self._locations.items() if location.stamp() != self._stamps[name]]
 
     def _runners(self, database: str) -> list[QueryRunner]:
         """One for the database itself, and then one for each other file of its test suite."""

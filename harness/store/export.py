@@ -39,7 +39,8 @@ def right_answers(runs: Sequence[Run]) -> Iterator[Line]:
     for answer in _answers(runs):
         if answer.is_final and answer.correct and (answer.question, answer.sql) not in seen:
             seen.add((answer.question, answer.sql))
-            yield {"id": answer.id, "messages": _chat([*answer.prompt, Message("assistant", answer.reply)])}
+            messages = (*answer.prompt, Message("assistant", answer.reply))
+            yield {"id": answer.id, "messages": [message.as_chat() for message in messages]}
 
 
 def preference_pairs(runs: Sequence[Run]) -> Iterator[Line]:
@@ -59,12 +60,12 @@ def preference_pairs(runs: Sequence[Run]) -> Iterator[Line]:
         wrong = [answer for answer in answers.values() if not answer.correct]
         for rejected, chosen in zip(wrong, cycle(right), strict=False):
             # A reply to another prompt may refer to things that this prompt lacks, so only its SQL is kept.
-            same_prompt = chosen.prompt == rejected.prompt
+            reply = chosen.reply if chosen.prompt == rejected.prompt else _plain(chosen.sql)
             yield {
                 "id": rejected.id,
-                "prompt": _chat(rejected.prompt),
-                "chosen": _chat([Message("assistant", chosen.reply if same_prompt else _plain(chosen.sql))]),
-                "rejected": _chat([Message("assistant", rejected.reply)]),
+                "prompt": [message.as_chat() for message in rejected.prompt],
+                "chosen": [Message("assistant", reply).as_chat()],
+                "rejected": [Message("assistant", rejected.reply).as_chat()],
             }
 
 
@@ -115,22 +116,3 @@ def _prompt(run: Run, trace: Trace) -> tuple[Message, ...]:
     system = "\n".join([f"Answer with one SQL query on the database {trace.database}.", *tables])
     evidence = f"\nEvidence: {trace.evidence}" if trace.evidence else ""
     return Message("system", system), Message("user", f"Question: {trace.question}{evidence}")
-
-
-def _chat(messages: Iterable[Message]) -> list[Line]:
-    """Write messages as the Chat Completions API does, which trainers read too."""
-    lines: list[Line] = []
-    for message in messages:
-        lines.append({"role": message.role, "content": message.content})
-        if message.tool_call_id:
-            lines[-1]["tool_call_id"] = message.tool_call_id
-        if message.tool_calls:
-            lines[-1]["tool_calls"] = [
-                {
-                    "id": call.id,
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": call.arguments},
-                }
-                for call in message.tool_calls
-            ]
-    return lines

@@ -90,11 +90,9 @@ def _heartbeat(path: Path) -> Iterator[bool]:
     """Hold a launch's lock if it is free, and say whether it was. A killed process leaves its lock free."""
     lock = FileLock(path.with_suffix(".lock"), thread_local=False)
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
         yield False
     else:
-        try:
+        with held:
             yield True
-        finally:
-            lock.release()

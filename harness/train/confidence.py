@@ -10,7 +10,7 @@ from statistics import fmean
 from harness.core.errors import InputError
 from harness.core.example import Example
 from harness.core.hashing import file_digest
-from harness.core.schema import Dialect, Schema
+from harness.core.schema import Schema
 from harness.datasets.dataset import Dataset
 from harness.datasets.source import DatasetSource
 from harness.datasets.training import is_validation
@@ -79,7 +79,7 @@ class TrainConfidence:
             _log.warning("No threshold shows that precision on these questions, so every one will escalate.")
 
         models = fit([*questions, *impossible], prior)
-        dialects = sorted({dialect for dataset in datasets for dialect in _dialects(dataset)})
+        dialects = sorted({one.authority(name).dialect for one in datasets for name in _by_database(one)})
         path = session.output_dir / "parser" / "calibration.json"
         weights = file_digest(self.parser.weights)
         Calibration(
@@ -160,10 +160,6 @@ def _by_database(dataset: Dataset) -> dict[str, list[Example]]:
     for example in dataset.examples:
         groups.setdefault(example.question.database, []).append(example)
     return groups
-
-
-def _dialects(dataset: Dataset) -> Iterator[Dialect]:
-    return (dataset.authority(name).dialect for name in _by_database(dataset))
 
 
 def _figures(questions: Sequence[Judged], outcomes: Outcomes, threshold: float) -> dict[str, float]:

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import harness
+from harness.config.compose import Composer
 from harness.runs.sweep import sweep
 
 MODULE = """
@@ -37,7 +38,7 @@ def mine(tmp_path, monkeypatch):
 @pytest.mark.parametrize("header", ["", "# @package _global_\n", "# Mine, été\n# @package _global_\n"])
 def test_an_arm_is_read_however_it_was_saved(mine, header, encoding):
     (mine / "arm/mine.yaml").write_text(header + ARM, encoding=encoding, newline="\r\n")
-    ((_, config),) = sweep(["arm=mine"], config_dir=mine).configs()
+    ((_, config),) = sweep(["arm=mine"], composer=Composer(config_dir=mine)).configs()
     assert (config.arm, config.repeats, type(config.retriever).__name__) == ("mine", 2, "Nothing")
 
 
@@ -60,12 +61,12 @@ def test_an_experiment_written_like_a_command_line_is_told_how(mine, text, messa
     (mine / "experiment").mkdir()
     (mine / "experiment/kept.yaml").write_text(text)
     with pytest.raises(harness.HarnessError, match=re.escape(message)):
-        sweep(["experiment=kept"], config_dir=mine).configs()
+        sweep(["experiment=kept"], composer=Composer(config_dir=mine)).configs()
 
 
 def test_a_file_may_give_its_arm_a_new_name(mine):
     (mine / "arm/mine.yaml").write_text(ARM + "arm: second try\n")
-    assert sweep(["arm=mine"], config_dir=mine).configs()[0][1].arm == "second try"
+    assert sweep(["arm=mine"], composer=Composer(config_dir=mine)).configs()[0][1].arm == "second try"
 
 
 MISTAKES = [

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 import harness
+from harness.config.compose import Composer
 from harness.runs.plan import Planner
 from harness.runs.publishing.publish import publish
 from harness.runs.publishing.reproduce import reproduce
@@ -31,7 +32,7 @@ def mine(pets, monkeypatch):
 
 
 def fingerprint(*words, config_dir=None):
-    return Planner()(*sweep(words, config_dir=config_dir).configs()[0]).fingerprint
+    return Planner()(*sweep(words, composer=Composer(config_dir=config_dir)).configs()[0]).fingerprint
 
 
 def test_a_write_during_the_run_stops_it_and_a_touch_does_not(cli, pets, endpoint):

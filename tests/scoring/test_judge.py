@@ -262,12 +262,12 @@ def test_a_write_to_the_file_never_sets_old_rows_against_new(pets, tmp_path, met
     early = answer()
     if not answered_first:
         assert judge(case, early).correct  # The gold is now cached.
-    assert judge.changed() == []
+    assert not judge.runners("pets")[0].changing
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("INSERT INTO pet VALUES ('d', 1)")
     assert judge(case, early if answered_first else answer()).correct
     assert not judge.candidates(case, ["SELECT 3"])[0].correct
-    assert judge.changed() == ["pets"]
+    assert judge.runners("pets")[0].changing
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -54,13 +54,12 @@ def run(
     return results
 
 
-def read_catalog(location: Location, *queries: str) -> list[list[Row]]:
-    """Run our own queries, which fail only when the database cannot be used."""
-    results = run(location, queries, CATALOG_LIMITS, trusted=True)
-    for result in results:
-        if not result.ok:
-            raise DatabaseUnavailable(result.reason)
-    return [result.rows for result in results]
+def read_catalog(location: Location, query: str) -> list[Row]:
+    """Run one of our own queries, which fail only when the database cannot be used."""
+    (result,) = run(location, [query], CATALOG_LIMITS, trusted=True)
+    if not result.ok:
+        raise DatabaseUnavailable(result.reason)
+    return result.rows
 
 
 def _exchange(batch: Batch) -> list[tuple[Outcome, list[Row]]]:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from harness.core.errors import ModelUnavailable
-from harness.core.reply import Message, Reply, Request, ToolCall
+from harness.core.reply import Reply, Request, ToolCall
 from harness.models.prices import listed_provider
 from harness.models.protocol import ReplyLost
 from harness.models.providers.connection import Connection
@@ -53,7 +53,7 @@ class ChatModel(OpenAIModel):
         return _fewest_tokens(request) > (read + 8 if fills_a_window else read * 2.5)
 
     def fields(self, request: Request, without: Set[str]) -> dict[str, Any]:
-        messages = [_message(message) for message in request.messages]
+        messages = [one.as_chat() | read_json(one.provider_state or "{}") for one in request.messages]
         fields: dict[str, Any] = {
             "messages": messages,
             "reasoning_effort": self.reasoning_effort,
@@ -105,19 +105,6 @@ class VllmModel(ChatModel):
         return super().fields(request, without) | grammar
 
 
-def _message(message: Message) -> dict[str, Any]:
-    written: dict[str, Any] = {"role": message.role, "content": message.content}
-    if message.tool_call_id:
-        written["tool_call_id"] = message.tool_call_id
-    if message.tool_calls:
-        written["tool_calls"] = [_written_call(call) for call in message.tool_calls]
-    return written | read_json(message.provider_state or "{}")
-
-
-def _written_call(call: ToolCall) -> dict[str, Any]:
-    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-
-
 def _with_tool_calls(reply: Reply, message: dict[str, Any]) -> Reply:
     """Read a turn's calls, and keep the reasoning and signatures that its provider wants back."""
     calls, written = [], []
@@ -125,7 +112,7 @@ def _with_tool_calls(reply: Reply, message: dict[str, Any]) -> Reply:
         arguments = sent["function"].get("arguments") or "{}"
         text = arguments if isinstance(arguments, str) else to_json(arguments)
         calls.append(ToolCall(sent.get("id") or f"call_{number}", sent["function"]["name"], text))
-        written.append(_written_call(calls[-1]) | _reasoning(sent))
+        written.append(calls[-1].as_chat() | _reasoning(sent))
     state = _reasoning(message) | {"tool_calls": written}
     return replace(reply, tool_calls=tuple(calls), provider_state=to_json(state))
 

@@ -21,7 +21,7 @@ from mlflow.tracing.client import TracingClient
 from mlflow.tracing.constant import SpanAttributeKey, TraceMetadataKey, TraceTagKey
 
 from harness.core.hashing import digest, file_digest
-from harness.core.reply import Message, Reply
+from harness.core.reply import Reply
 from harness.core.trace import Span, Trace
 from harness.reports.cases import cause
 from harness.reports.mlflow.client import Experiment
@@ -201,8 +201,8 @@ class _Example:
     def _contents(self, span: Span) -> tuple[object, object]:
         """A span's inputs and outputs. A model call takes OpenAI's form, which the UI draws as a chat."""
         if span.reply:
-            choice = {"message": _message(span.reply.as_message()), "finish_reason": span.reply.finish}
-            prompt = {"messages": [*map(_message, span.messages)]} if span.messages else None
+            choice = {"message": span.reply.as_message().as_chat(), "finish_reason": span.reply.finish}
+            prompt = {"messages": [message.as_chat() for message in span.messages]} if span.messages else None
             return prompt, {"choices": [choice]} if span.reply.text or span.reply.tool_calls else None
         if one := span.candidate:
             answer = {name: getattr(one, name) for name in ("sql", "status", "reason", "chosen", "correct")}
@@ -216,15 +216,6 @@ class _Example:
             if span.name == "retrieve":
                 return None, {"fragments": [*map(asdict, self.trace.retrieved)]}
         return span.input, span.output
-
-
-def _message(message: Message) -> dict[str, object]:
-    calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-        for call in message.tool_calls
-    ]
-    optional = {"tool_calls": calls, "tool_call_id": message.tool_call_id}
-    return {"role": message.role, "content": message.content} | {k: v for k, v in optional.items() if v}
 
 
 def _usage(replies: Sequence[Reply]) -> dict[str, int] | None:

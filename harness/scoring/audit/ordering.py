@@ -23,7 +23,7 @@ def order_flags(clauses: Clauses, result: Result, runner: QueryRunner) -> Iterat
     window = range(clauses.offset, clauses.offset + len(result.rows))
     if clauses.paged and _cuts_tie(clauses, result, window, runner):
         yield Flag("limit_cuts_tie", "LIMIT keeps some of several tied rows. Add a key that breaks the tie.")
-    key = clauses.first_key
+    key = clauses.keys[0] if clauses.keys else None
     keys = _sort_keys(clauses, key, result, runner) if key else []
     if not key or not keys:
         return

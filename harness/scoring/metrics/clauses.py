@@ -58,10 +58,6 @@ class Clauses:
         """The terms of ORDER BY, or nothing."""
         return ", ".join(key.text for key in self.keys)
 
-    @property
-    def first_key(self) -> SortKey | None:
-        return self.keys[0] if self.keys else None
-
 
 def outer_clauses(sql: str, dialect: Dialect) -> Clauses | None:
     """None if the text cannot be read."""

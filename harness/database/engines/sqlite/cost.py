@@ -27,7 +27,7 @@ def plan_cost(plan: Result, location: Location) -> float:
 def _table_sizes(location: Location, pages: set[int]) -> dict[int, int]:
     """Count the rows, by the root page of a table or of its index."""
     listed = ", ".join(map(str, pages))
-    (tables,) = read_catalog(
+    tables = read_catalog(
         location, f"SELECT rootpage, tbl_name FROM sqlite_master WHERE rootpage IN ({listed})"
     )
     queries = [f"SELECT count(*) FROM {location.engine.quote(name)}" for _, name in tables]
