@@ -5,15 +5,7 @@ from collections.abc import Iterator
 
 from harness.distilled.checking.draft import Draft
 from harness.distilled.checking.glossary import Attribute
-from harness.distilled.checking.lexicon import (
-    ALIASES,
-    FUNCTION_WORDS,
-    NAMES,
-    PEOPLE,
-    PLACES,
-    UNITS,
-    lemmas,
-)
+from harness.distilled.checking.lexicon import ALIASES, FUNCTION_WORDS, NAMES, PEOPLE, PLACES, UNITS, lemmas
 from harness.distilled.checking.parts import Part
 from harness.distilled.checking.periods import periods
 from harness.search.numbers import SCALES
@@ -31,7 +23,7 @@ def _is_name(column: Attribute) -> bool:
 
 
 def other_cell(draft: Draft, part: Part) -> Iterator[str]:
-    """Anne is not Ann, A- is not A, and "SHOW ME" is not about Maine. But "admins" does mean `admin`."""
+    """Doubt a cell that is spelled otherwise: Anne is not Ann, though "admins" does mean `admin`."""
     wording = draft.wording
     for cell in wording.cells if part.role == "filter" else ():
         if cell.column is not part.column or not part.places.issuperset(cell.places):
@@ -51,7 +43,7 @@ def other_cell(draft: Draft, part: Part) -> Iterator[str]:
 
 
 def other_bound(draft: Draft, part: Part) -> Iterator[str]:
-    """ "Up to 25" is not 25, "by March" is not in March, and "between 5 and 10k" does not start at 5."""
+    """Doubt a misread bound: "up to 25" is not 25, and "between 5 and 10k" does not start at 5."""
     wording = draft.wording
     if part.role != "filter":
         return
@@ -78,7 +70,7 @@ def other_bound(draft: Draft, part: Part) -> Iterator[str]:
 
 
 def blank_text(draft: Draft, part: Part) -> Iterator[str]:
-    """An empty text is no email, though it is not NULL."""
+    """Doubt a test for NULL on a column with empty texts, since those are no values either."""
     column = part.column
     if column and part.op in ("is_null", "not_null", "count_distinct") and "" in column.item.values:
         yield f"{column.item.name} has empty texts, which would count as values."

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.distilled.checking.draft import Draft
-from harness.distilled.checking.lexicon import (
-    NAMES,
-    PEOPLE,
-)
+from harness.distilled.checking.lexicon import NAMES, PEOPLE
 from harness.intent.tree import Term, term
 
 
@@ -20,7 +17,7 @@ class Probe(NamedTuple):
 
 
 def probes(draft: Draft) -> Iterator[Probe]:
-    """`<>` drops the rows that have no value, and a total for one name may be of two people."""
+    """List the counts that show whether `<>` drops rows with no value, or a name is two people's."""
     for part in draft.filters:
         if (column := part.column) is None or part.aggregated:
             continue

@@ -243,9 +243,8 @@ def _add_manifest(project: Project, path: Path) -> None:
             folders = (*map(text, listed(entry.get("fqn"))[1:-1]), f"{kind}s")
             key = f"{text(entry.get('source_name')).lower()}.{name}" if kind == "source" else name
             project.nodes[key] = Node(entry, table, text(entry.get("schema")), kind == "source", folders)
-            if relation := text(
-                entry.get("relation_name")
-            ).lower():  # Compiling turns a constraint's `ref` into it.
+            # Compiling turns a constraint's `ref` into this name.
+            if relation := text(entry.get("relation_name")).lower():
                 relations[relation] = key
     for key, node in project.nodes.items():
         node.properties["data_tests"] = tests[key]
