@@ -63,6 +63,17 @@ INSERT INTO fct_invoices VALUES (1, 1, 0), (2, 3, 8);
 CREATE TABLE fct_usage_daily (usage_date DATE, account_id INTEGER, api_calls INTEGER, storage_gb REAL);
 INSERT INTO fct_usage_daily VALUES ('2025-01-01', 1, 3, 5), ('2025-01-02', 1, 4, 6);
 """
+INSURER = """
+CREATE TABLE agents (agent_id INTEGER PRIMARY KEY, name TEXT, commission_pct REAL);
+INSERT INTO agents VALUES (1, 'Ann Kim', 2), (2, 'Bo Roe', 5);
+CREATE TABLE policyholders (policyholder_id INTEGER PRIMARY KEY, name TEXT, created_at TEXT);
+INSERT INTO policyholders VALUES (1, 'Cy Fox', '2022-01-05'), (2, 'Di Ng', '2023-02-01');
+CREATE TABLE claims (claim_id INTEGER PRIMARY KEY, agent_id INTEGER, policyholder_id INTEGER, loss_date TEXT,
+    closed_at TEXT, reserve REAL);
+INSERT INTO claims VALUES (1, 1, 2, '2023-05-01', '2024-01-09', 100), (2, 2, 1, '2024-03-02', NULL, 300);
+CREATE TABLE payments (payment_id INTEGER PRIMARY KEY, amount REAL, status TEXT);
+INSERT INTO payments VALUES (1, 40, 'succeeded'), (2, 60, 'failed');
+"""
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +144,31 @@ def test_it_abstains_where_another_meaning_is_as_likely(db, question, reason):
 )
 def test_the_plain_question_beside_it_is_answered(db, question, count):
     assert harness.ask(question, db).rows == [(count,)]
+
+
+@pytest.mark.parametrize(
+    ("question", "reason", "plain", "value"),
+    [
+        ("What is the largest loss?", "a date", "What is the latest loss date?", "2024-03-02"),
+        ("Who is the oldest policyholder?", "a date", "Who is the newest policyholder?", "Di Ng"),
+        ("What is the total commission?", "a rate", "What is the average commission?", 3.5),
+        ("Who filed claim 1?", "agents or in policyholders", "Which agent handled claim 1?", "Ann Kim"),
+        ("Total amount of payments", "Name a status", "Total amount of succeeded payments", 40),
+        ("How many claims were there in 2024?", "which date", "How many claims were closed in 2024?", 1),
+    ],
+)
+def test_an_insurers_tables_mislead_only_the_looser_question(tmp_path, question, reason, plain, value):
+    db = change(tmp_path / "insurer.sqlite", INSURER)
+    answer = harness.ask(question, db)
+    assert answer.status == "abstained" and reason in answer.reason
+    assert harness.ask(plain, db).rows == [(value,)]
+
+
+def test_a_word_that_names_a_table_is_not_taken_for_half_of_a_columns_name(tmp_path):
+    seed = INSURER.replace("payments", "premium_payments").replace("reserve", "paid_amount")
+    db = change(tmp_path / "insurer.sqlite", seed)
+    assert "Both premium_payments and claims.paid_amount" in harness.ask("Average payment", db).reason
+    assert harness.ask("Average paid amount", db).rows == [(200,)]
 
 
 @pytest.mark.parametrize(

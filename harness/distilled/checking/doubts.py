@@ -18,7 +18,7 @@ from harness.distilled.checking.lexicon import (
     lemmas,
 )
 from harness.distilled.checking.literals import blank_text, other_bound, other_cell
-from harness.distilled.checking.parts import Part
+from harness.distilled.checking.parts import Part, amounts
 from harness.distilled.checking.periods import periods
 
 _MAX_JOINS = 3
@@ -35,6 +35,11 @@ _RECURRING = lemmas("mrr arr seat")
 _LEVELS = _RECURRING | lemmas("active balance storage stock inventory hand headcount")
 _STAFF = lemmas("employee staff headcount")
 _PERIODIC = lemmas("daily weekly monthly")
+_SHARES = lemmas("percent percentage rate ratio")
+_UNPAID = lemmas("failed declined")
+_SIZES = (
+    "highest|lowest|largest|biggest|greatest|smallest|longest|shortest|top|fewest|(?:most|least)(?! recent)"
+)
 _VERSION = re.compile(r"\.(?:is_(?:current|latest)|current_flag|(?:dbt_)?valid_to|effective_to)$", re.I)
 
 
@@ -83,9 +88,12 @@ def _loose_name(draft: Draft, part: Part) -> Iterator[str]:
             and all(one.places <= rival.places for one in own)
         ):
             yield f"Both {part.column.item.name} and {rival.column.item.name} could be meant."
-    for table in (one for at in part.places for one in wording.entities(at)) if part.op == "eq" else ():
-        if part.kind == "text" and len(part.places) == 1 and table not in draft.tables:
+    is_partly_named = own and all(len(one.places) < len(part.column.words) for one in own)
+    for table in (one for at in places for one in wording.entities(at) if one not in draft.tables):
+        if part.kind == "text" and part.op == "eq" and len(part.places) == 1:
             yield f"Both {table.name} and a value of {part.column.item.name} could be meant."
+        if part.kind == "number" and is_partly_named and not anchored and amounts([table]):
+            yield f"Both {table.name} and {part.column.item.name} could be meant."
 
 
 def _other_place(draft: Draft, part: Part) -> Iterator[str]:
@@ -165,17 +173,22 @@ def _only_some_rows(draft: Draft, part: Part) -> Iterator[str]:
     if part.column and "avg" in part.ops and words & FAILURES and 0 in part.column.item.values:
         yield f"The average would count the rows where {part.column.item.name} is 0."
     if_kept = draft.wording.find(_HAPPENED) or ("sum" in part.ops and words & _RECURRING)
+    is_takings = "sum" in part.ops and part.column and part.column.is_amount
+    left_out = FAILURES if if_kept else _UNPAID if is_takings else frozenset()
     for column in part.table.columns if part.table and part.table is draft.grain else ():
         one_way = lemma("direction") in column.words and draft.wording.find(_ONE_WAY)
-        failed = any(lemma(str(cell).lower()) in FAILURES for cell in column.item.values[:20])
-        if column not in used and (one_way or (failed and if_kept)):
+        if column not in used and (one_way or column.states & left_out):
             yield f"Only some rows of {column.table.name} may be meant. Name a {column.item.parts[-1]}."
 
 
 def _unasked_sum(draft: Draft, part: Part) -> Iterator[str]:
     """Visits are not `visit_minutes`, and the longest visit is not the most minutes."""
     wording, column = draft.wording, part.column
-    if column is None or "sum" not in part.ops or wording.find("total|sum|combined"):
+    if column is None or "sum" not in part.ops:
+        return
+    if _SHARES.intersection(column.words[-1:]):
+        yield f"The answer would add up {column.item.name}, which is a rate."
+    if wording.find("total|sum|combined"):
         return
     said = {wording.words[at] for at in part.places}
     as_count = said & {"many", "number"} and column.unit and not wording.unit(column.dimension)
@@ -220,6 +233,17 @@ def _other_order(draft: Draft, part: Part) -> Iterator[str]:
         yield "Only the first or last of all rows can be found, not that of each."
 
 
+def _size_of_a_date(draft: Draft, part: Part) -> Iterator[str]:
+    """The largest loss is not the last `loss_date`, nor the oldest policyholder the first to sign up."""
+    wording, column = draft.wording, part.column
+    if not (column and column.kind == "time" and (part.role == "order" or part.ops & {"max", "min"})):
+        return
+    by_size = any(cue.start in part.places for cue in wording.find(_SIZES))
+    by_age = wording.find("oldest") and column.table.may_be_people and "birth" not in column.words
+    if by_age or (by_size and not wording.find("dates?|times?")):
+        yield f'The answer would go by {column.item.name}, a date. Say "latest" or "earliest" if so.'
+
+
 def _other_person(draft: Draft, part: Part) -> Iterator[str]:
     """The orders that I placed are not everyone's, and a building's owner need not live in it."""
     if draft.wording.find("(?:did|have) i"):
@@ -227,6 +251,12 @@ def _other_person(draft: Draft, part: Part) -> Iterator[str]:
     for table in (one.table for one in draft.shown) if draft.wording.find("live|lives|lived") else ():
         if part.role == "filter" and table and table is not part.table and not _is_meant(draft, table):
             yield f"The answer would come from {table.name}, who may live elsewhere."
+    if "person" in part.needs and draft.grain and part.table and not draft.is_named(part.table):
+        glossary = draft.wording.glossary
+        joins = min(_routes(glossary, draft.grain, part.table), default=0)
+        for rival in (one for one in glossary.tables.values() if one not in draft.read and one.may_be_people):
+            if any(count <= joins for count in _routes(glossary, draft.grain, rival)):
+                yield f'"Who" may be in {part.table.name} or in {rival.name}. Name the table.'
 
 
 _CHECKS = (
@@ -244,5 +274,6 @@ _CHECKS = (
     other_bound,
     _other_time,
     _other_order,
+    _size_of_a_date,
     blank_text,
 )

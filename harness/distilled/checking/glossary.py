@@ -20,6 +20,7 @@ from harness.distilled.checking.lexicon import (
     TALLIES,
     UNITS,
     lemma,
+    lemmas,
 )
 from harness.distilled.decoding.alignment import FLAGS
 from harness.distilled.features.items import Holds, Item, Layout
@@ -32,6 +33,8 @@ Kind = Literal["key", "label", "flag", "time", "number", "text"]
 _STAGING = frozenset({"raw", "stg", "staging", "src", "snap", "snapshots", "tmp", "backup", "archive"})
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _YES_OR_NO = frozenset(word for forms in FLAGS.values() for word in forms)
+_OF_A_PERSON = lemmas("birth gender first full surname")
+_DOER = re.compile(r"(?:er|or|ist|ant|ent|ee|ian)s?$", re.I)
 _LABELS = ("name", "full name", "display name", "title", "label", "")
 
 
@@ -55,6 +58,12 @@ class Entity:
         """The words that name its rows: the last of its name, and the action in one like `usage_events`."""
         is_ledger = len(self.words) > 1 and self.words[-2] in ACTIONS and self.words[-1] in LEDGERS
         return self.words[-1 - is_ledger :]
+
+    @property
+    def may_be_people(self) -> bool:
+        """Whether its name or a column's suggests so, as `adjusters` and `birth_year` do."""
+        is_suggested = _DOER.search(self.name) or any(_OF_A_PERSON & {*one.words} for one in self.columns)
+        return bool(self.label and is_suggested)
 
     def column(self, name: str) -> "Attribute":
         return next(one for one in self.columns if one.item.name == f"{self.name}.{name}")
@@ -107,6 +116,11 @@ class Attribute:
     def is_tally(self) -> bool:
         """Whether it says how many events or things its row stands for."""
         return self.kind == "number" and TALLIES.issuperset(self.words) and not self.unit
+
+    @cached_property
+    def states(self) -> frozenset[str]:
+        """The lemmas of its first cells, which are all of them in a status."""
+        return frozenset(lemma(str(cell).lower()) for cell in self.item.values[:20])
 
     @cached_property
     def has_twin(self) -> bool:

@@ -21,7 +21,7 @@ from harness.distilled.checking.lexicon import (
 from harness.distilled.checking.orderings import orderings
 from harness.distilled.checking.parts import Part
 from harness.distilled.checking.probes import Probe, probes
-from harness.distilled.checking.rules import PLAUSIBLE, objection
+from harness.distilled.checking.rules import PLAUSIBLE, UNCLEAR, objection
 from harness.distilled.checking.selections import selections
 from harness.distilled.checking.tokens import written_out
 from harness.distilled.checking.wording import Wording
@@ -94,7 +94,8 @@ class _Search:
         objections = {draft: objection(draft) for draft in drafts}
         plausible = [draft for draft, found in objections.items() if not found or found[0] >= PLAUSIBLE]
         if not plausible:
-            return Readings(problem=max(filter(None, objections.values()))[1])
+            nearest = max(filter(None, objections.values()), key=lambda one: (one[0], one[1] != UNCLEAR))
+            return Readings(problem=nearest[1])
         least = min(draft.cost for draft in plausible)
         best = sorted(
             (draft for draft in plausible if draft.cost == least), key=lambda d: bool(objections[d])
@@ -154,6 +155,8 @@ class _Search:
 
     def _unexplained(self, places: frozenset[int]) -> Readings:
         tokens = [self.wording.tokens[at] for at in sorted(places)]
+        if [token.word for token in tokens] == ["how", "many"]:
+            return Readings(problem="It is not clear what to count. Name a table.")
         named = [token.text for token in tokens if token.word not in OPERATORS]
         return Readings(unexplained=tuple(dict.fromkeys(named or (token.text for token in tokens))))
 

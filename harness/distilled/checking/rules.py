@@ -11,7 +11,7 @@ _YES_OR_NO = ("is", "are", "was", "were", "do", "does", "did", "has", "have", "h
 _HAVING = ("have", "has", "had", "having", "with", "in", "on")
 _ANYONE = lemmas("employee user person staff")
 _GOODS, _TRADED = lemmas("item product"), ("sold", "ordered", "bought", "purchased", "shipped", "returned")
-_UNCLEAR = "The words are known, but not how they fit together."
+UNCLEAR = "The words are known, but not how they fit together."
 
 
 def objection(draft: Draft) -> tuple[int, str] | None:
@@ -34,25 +34,25 @@ def _gives_what_is_asked(draft: Draft) -> Iterator[str]:
         or len(set(fixed)) < len(fixed)
         or any(part.column in fixed for part in outputs)
     ):
-        yield _UNCLEAR
+        yield UNCLEAR
 
 
 def _groups_and_orders_agree(draft: Draft) -> Iterator[str]:
     groups, on_groups = draft.having("group"), any(part.aggregated for part in draft.filters)
     if len(draft.orders) > 1 or len(draft.having("limit")) > len(draft.orders):
-        yield _UNCLEAR
+        yield UNCLEAR
     for order in draft.orders:
         by_group = order.aggregated or any(order.column is one.column for one in draft.subjects)
         if (groups and order.op in ("highest", "lowest")) or (
             draft.sums_up and not (draft.subjects and by_group)
         ):
-            yield _UNCLEAR
+            yield UNCLEAR
     if (
         draft.measures
         and draft.subjects
         and not (groups or on_groups or any(p.aggregated for p in draft.orders))
     ):
-        yield _UNCLEAR
+        yield UNCLEAR
     if on_groups and not draft.subjects:  # Only a count of the groups themselves is understood.
         counted, *others = draft.measures
         if (
@@ -61,12 +61,12 @@ def _groups_and_orders_agree(draft: Draft) -> Iterator[str]:
             or not (counted.table and counted.table.key)
             or counted.table is draft.grain
         ):
-            yield _UNCLEAR
+            yield UNCLEAR
     for part in draft.subjects if draft.sums_up and groups else ():
         if not any(
             part.column is one.column or (part.table is one.table and one.kind == "label") for one in groups
         ):
-            yield _UNCLEAR
+            yield UNCLEAR
 
 
 def _joins_soundly(draft: Draft) -> Iterator[str]:
@@ -78,12 +78,17 @@ def _joins_soundly(draft: Draft) -> Iterator[str]:
             if part.ops & {"sum", "avg", "percent"} or ("count" in part.ops and part.table.key is None):
                 yield f"The join would repeat the rows of {part.table.name}."
         elif "count" in part.ops and by_row:  # Every count would be 1.
-            yield _UNCLEAR
+            yield UNCLEAR
 
 
 def _parts_have_their_needs(draft: Draft) -> Iterator[str]:
-    if not all(NEEDS[need](draft, part) for part in draft.parts for need in part.needs):
-        yield _UNCLEAR
+    unmet = {need for part in draft.parts for need in part.needs if not NEEDS[need](draft, part)}
+    tables = (table for table in draft.wording.tables if draft.is_named(table))
+    dates = [one.item.name for table in tables for one in table.columns if one.kind == "time"]
+    if "dates_the_subject" in unmet and dates:
+        yield f"It is not clear which date is meant. Name one: {', '.join(dates)}."
+    elif unmet:
+        yield UNCLEAR
 
 
 def _tables_are_meant(draft: Draft) -> Iterator[str]:
@@ -122,7 +127,7 @@ def _tables_are_meant(draft: Draft) -> Iterator[str]:
     for part in draft.having("table"):
         is_read = any(one.table is part.table and one.term for one in draft.parts)
         if wording.word(min(part.shared) - 1) == "and" or not (is_read or _narrows(draft, part)):
-            yield _UNCLEAR
+            yield UNCLEAR
 
 
 def _narrows(draft: Draft, part: Part) -> bool:
@@ -149,7 +154,7 @@ def _asks_for_one_thing(draft: Draft) -> Iterator[str]:
         yield "It is not clear whether to list the values, add them up or average them."
     every = wording.find("(?<!of )(?<!for )(?<!across )all")
     if len(draft.tables) > 1 and any(cue.start > wording.asked[0].stop for cue in every):
-        yield _UNCLEAR
+        yield UNCLEAR
 
 
 def _keeps_empty_groups(draft: Draft) -> Iterator[str]:
@@ -178,8 +183,7 @@ def _counts_what_happened(draft: Draft) -> Iterator[str]:
     for table in draft.tables:
         heads = wording.tables[table].heads if table in wording.tables else ()
         for column in table.columns if heads and all(map(wording.is_participle, heads)) else ():
-            states = {lemma(str(cell).lower()) for cell in column.item.values[:20]}
-            if states & FAILURES and column not in used:
+            if column.states & FAILURES and column not in used:
                 yield f"Some rows of {table.name} did not go through. Name a {column.item.parts[-1]}."
 
 
