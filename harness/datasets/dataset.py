@@ -74,6 +74,11 @@ class Dataset:
         return [example for example in self.all_examples if example.id in selected]
 
 
+def case_digest(example: Example) -> str:
+    """Hash an example's id, question, gold and options, as a trace stores them for the gate."""
+    return digest([example.question, repr(example.gold), dict(example.options)])[:16]
+
+
 def _content(example: Example) -> list[object]:
     """List what is hashed. Published hashes depend on it, so newer parts enter only where they are used."""
     question, difficulty = example.question, None if example.difficulty_derived else example.difficulty

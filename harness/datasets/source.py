@@ -17,7 +17,7 @@ from harness.datasets.loaders.defog import DEFOG_FILES
 from harness.datasets.loaders.fields import Fields
 from harness.datasets.loaders.layout import Layout
 from harness.datasets.loaders.loader import loaders
-from harness.datasets.loaders.questions import read_questions
+from harness.datasets.loaders.questions import QuestionFile, read_questions
 
 _NO_POLICY = Policy()
 
@@ -48,9 +48,13 @@ class DatasetSource:
         if self.limit is not None and self.limit < 1:
             raise InputError(f"dataset.limit is {self.limit}. Give 1 or more, or null for every example.")
 
-    def load(self, need_gold: bool = True, policy: Policy = _NO_POLICY) -> Dataset:
+    def read(self, need_gold: bool = True) -> QuestionFile:
+        """Read the whole question file, without looking for its databases."""
         format = self.format or (self.metric if self.metric in loaders() else None)
-        file = read_questions(Path(self.path), format, need_gold, self.fields)
+        return read_questions(Path(self.path), format, need_gold, self.fields)
+
+    def load(self, need_gold: bool = True, policy: Policy = _NO_POLICY) -> Dataset:
+        file = self.read(need_gold)
         layout = Layout(file, str(self.databases) if self.databases else None, self.engine)
         supported = [example for example in file.examples if example.id not in file.unsupported]
         if not supported:

@@ -20,6 +20,10 @@ from harness.store.run import Run
 _MASKED = re.compile(rf":{re.escape(MASK)}(?=@)|\w+={re.escape(MASK)}&?")
 
 
+def dataset_source(run: Run) -> DatasetSource:
+    return build(_options(run, "dataset"), DatasetSource, "dataset")
+
+
 def open_dataset(run: Run, databases: str | None = None, gold: Path | None = None) -> Dataset:
     """The run's dataset as it is today, or every question of `gold` on the run's databases."""
     options = _options(run, "dataset")

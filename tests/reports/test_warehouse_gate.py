@@ -155,6 +155,20 @@ def test_changes_to_the_suite_are_listed_and_never_pass_in_silence(team):
     )
 
 
+def test_a_case_whose_id_changed_is_still_compared(team, tmp_path):
+    def sheet(*names, **wrong):
+        rows = "".join(f"Show {name}?,{GOLD[name]},rounding=no\n" for name in names)
+        (tmp_path / "cases.csv").write_text(f"question,ref_sql,options\n{rows}")
+        return {str(at): wrong.get(name, GOLD[name]) for at, name in enumerate(names)}
+
+    team.freeze("dataset.path=cases.csv", **sheet("idle", "names", "revenue"))
+    inserted = sheet("idle", "names", "sales", "revenue", revenue=UNFILTERED)
+    found = team.gate(team.run("dataset.path=cases.csv", **inserted))
+    assert (found.passed, found.lost, ids(found.added), found.edited) == (False, ["3"], ["2"], [])
+    found = team.gate(team.run("dataset.path=cases.csv", **sheet("revenue", "names")))
+    assert (found.passed, found.shared, ids(found.removed)) == (True, 2, ["0 (in the baseline)"])
+
+
 def test_a_gold_query_that_no_longer_runs_fails_the_gate(team):
     team.freeze()
     team.change("ALTER TABLE sale RENAME void TO voided")

@@ -91,6 +91,11 @@ def is_edited(before: Case, after: Case) -> bool | None:
     return None
 
 
+def can_reopen(run: Run, cases: Cases) -> bool:
+    """Whether to open the suite that a run names. A published run has no questions, and may be anyone's."""
+    return "dataset" in run.config and all(case.question for case in cases.values())
+
+
 def schema_changes(baseline: Run, candidate: Run) -> Iterator[str]:
     """A sentence for each change, in the databases that both runs used."""
     old, new = baseline.fingerprint.data.databases, candidate.fingerprint.data.databases

@@ -8,6 +8,7 @@ from harness.core.errors import InputError, did_you_mean
 from harness.reports.cases import RunName, as_run
 from harness.reports.gate.cases import Case, Cases, is_edited, read_cases, schema_changes
 from harness.reports.gate.recheck import Recheck
+from harness.reports.gate.renumbered import under_current_ids
 from harness.reports.tables import dollars, duration, percent, some
 from harness.store.run import Run
 from harness.store.summary import Summary
@@ -92,6 +93,7 @@ def gate(baseline: RunName, candidate: RunName, rules: Rules | None = None) -> D
     baseline, candidate, rules = as_run(baseline), as_run(candidate), rules or Rules()
     (old, old_replies), (new, new_replies) = read_cases(baseline), read_cases(candidate)
     _require_comparable(baseline, candidate, old_replies, new_replies)
+    old = under_current_ids(old, new, candidate)
     same_suite = baseline.fingerprint.data.questions == candidate.fingerprint.data.questions
     edits = {name: not same_suite and is_edited(old[name], new[name]) for name in old if name in new}
     before, after = ({name: cases[name] for name in edits if not edits[name]} for cases in (old, new))

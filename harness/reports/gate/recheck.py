@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from harness.core.errors import HarnessError
 from harness.core.verdict import Verdict
 from harness.database.engines.registry import engines
-from harness.reports.gate.cases import Case, Cases
+from harness.reports.gate.cases import Case, Cases, can_reopen
 from harness.reports.tables import some
 from harness.scoring.volatile import is_volatile
 from harness.store.run import Run
@@ -81,8 +81,7 @@ class Recheck:
     def _judged(self, by: Run, cases: Cases, names: Sequence[str]) -> dict[str, Marks]:
         """Run these cases' answers now, under a run's scorer. Those that cannot be judged are left out."""
         names = [name for name in names if all(a.sql or a.status != "ok" for a in cases[name].answers)]
-        # A published candidate holds no gold to check the suite against, and may come from anyone.
-        if not names or "dataset" not in self.candidate.config or not self.after[names[0]].question:
+        if not names or not can_reopen(self.candidate, self.after):
             return {}
         from harness.reports.rescoring import open_dataset, open_judge
 
