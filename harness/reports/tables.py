@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from harness.core.text import printable
 
-# GitHub links a mention or an issue's number even if it is escaped, but not inside code.
-_REFERENCE = r"(?P<reference>(?<![\w`])(?:@[\w/-]+|#\d+)+)"
+# GitHub links a mention, an issue or a mail address even if it is escaped, but not inside code.
+_LINKED = r"@[\w/-]+|(?:[\w-]+/[\w.-]+)?#\d+|(?i:GH)-\d+|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+_REFERENCE = rf"(?P<reference>(?<![\w`])(?:{_LINKED})+)"
 # All that can open emphasis, code, a link, a tag, an entity, a cell or mathematics.
 _MARKUP = re.compile(_REFERENCE + r"|[\\`*\[\]<>&|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LIST_MARKER = re.compile(r"^(\d*)([-+=.)])(?=[\s=-]|$)")

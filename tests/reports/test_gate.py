@@ -88,7 +88,7 @@ def test_an_unknown_latency_is_not_under_a_ceiling(tmp_path, cli, latency, repla
 
 
 def test_the_comment_keeps_users_text_as_text_and_fits_on_github(tmp_path, cli):
-    text = f"{MARKUP} @team #12 www.a.invalid\n# h\n- i"
+    text = f"{MARKUP} @team #12 a/b#3 GH-4 ann@a.invalid www.a.invalid\n# h\n- i"
     fields = {
         "trap": text,
         "question": text,
@@ -102,7 +102,8 @@ def test_the_comment_keeps_users_text_as_text_and_fits_on_github(tmp_path, cli):
     tokens = MarkdownIt().enable("table").parse(comment)
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "strong_open", "strong_close", "code_inline"}
-    assert {child.content for child in inline if child.type == "code_inline"} == {"@team", "#12"}
+    quoted = {child.content for child in inline if child.type == "code_inline"}
+    assert quoted == {"@team", "#12", "a/b#3", "GH-4", "ann@a.invalid"}
     assert not {"html_block", "bullet_list_open"} & {token.type for token in tokens}
     assert len(comment) < 65_536 and "Also lost" in comment and "\x1b" not in comment
 

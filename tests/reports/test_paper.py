@@ -60,10 +60,10 @@ def test_the_latex_table(sweep, cli):
 
 def test_every_metric_gets_a_column_and_text_stays_text_in_latex(tmp_path, cli):
     verdict = Verdict(True, "match", soft_f1=0.5, scores={"r_ves": 1.25})
-    run(tmp_path, "[a]", r"m_1 & 5% \input{x}", "++", "++", verdict=verdict, escalated=True)
+    run(tmp_path, "[a]", r"m_1--b & ≥5% \input{x}", "++", "++", verdict=verdict, escalated=True)
     table = cli("compare", tmp_path, "--by", "arm,model", "--format", "latex").stdout
     assert "soft F1 & R-VES & escalated" in table and r"50.0 $\pm$ 0.0 & 125.0 $\pm$ 0.0 & 100.0" in table
-    assert r"{[}a{]} & m\_1 \& 5\% \textbackslash{}input\{x\} &" in table
+    assert r"{[}a{]} & m\_1-{}-b \& $\geq$5\% \textbackslash{}input\{x\} &" in table
     assert "R-VES" in cli("compare", tmp_path).stdout
 
 

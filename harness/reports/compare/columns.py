@@ -1,5 +1,6 @@
 """The paper's table: a column for each metric, and its form in LaTeX."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,7 +18,7 @@ _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"±": r"$\pm$", "†": r"$^\dagger$", "−": "$-$"}
+    | {"±": r"$\pm$", "†": r"$^\dagger$", "−": "$-$", "≤": r"$\leq$", "≥": r"$\geq$"}
 )
 
 
@@ -85,7 +86,8 @@ def legend(comparison: Comparison) -> str:
 
 
 def _tex(text: object) -> str:
-    return printable_line(str(text)).translate(_LATEX)
+    """Escape text. The braces between two hyphens keep them from becoming a dash."""
+    return re.sub("-(?=-)", "-{}", printable_line(str(text)).translate(_LATEX))
 
 
 def _every_column(comparison: Comparison) -> Iterator[Column]:
