@@ -38,6 +38,9 @@ FORMS = {
     "through pandas.csv": "question_id,predicted_sql\n7.0,SELECT 1\n2.0,NULL\n2.0,SELECT 3\n",
     "beside the gold.json": [{"id": id, "SQL": "SELECT 0", "predicted_sql": sql} for id, sql in ALL.items()],
     "as Defog writes.csv": "id,query,generated_query\n7,SELECT 0,SELECT 1\n2,SELECT 0,\n2,SELECT 0,SELECT 3",
+    "no ids.csv": "question,predicted_sql\nQ7?,SELECT 1\nQ2?,\nQ2?,SELECT 3",
+    "no ids.json": [{"question": f"Q{id[0]}?", "pred": sql} for id, sql in ALL.items()],
+    "reworded.jsonl": [{"id": id, "question": "Another?", "sql": sql} for id, sql in ALL.items()],
     "typed databases.txt": "SELECT 1\t Zoo\nNO_ANSWER\tFARM \nSELECT 3\tzoo\n",
     "null as text.json": {"7": "SELECT 1", "2": "null", "2#2": "SELECT 3"},
     "null in a list.json": ["SELECT 1", "null", "SELECT 3"],
@@ -80,6 +83,11 @@ def test_a_folder_holds_one_file_for_each_id(tmp_path, dataset):
 def test_predictions_that_all_equal_their_gold_get_a_warning(tmp_path, dataset, caplog, last, warned):
     read_predictions(write(tmp_path / "a.txt", f"SELECT 7\nSELECT 2\n{last}"), dataset)
     assert ("every prediction equals its gold" in caplog.text) == warned
+
+
+def test_a_file_with_no_query_in_it_gets_a_warning(tmp_path, dataset, caplog):
+    read_predictions(write(tmp_path / "a.txt", "1. SELECT 1\n2. SELECT 2\n3. SELECT 3"), dataset)
+    assert "no prediction starts as a query. The first is '1. SELECT 1'" in caplog.text
 
 
 def test_a_reply_that_wraps_the_gold_is_not_taken_for_other_sql(tmp_path, dataset):
@@ -145,6 +153,9 @@ def test_an_entry_with_no_separator_is_named_and_gets_its_questions_database(tmp
         ("a.json", {"0": "SELECT 1", "1": "SELECT 2"}, "no question has the id '0'"),
         ("a.json", {"0": "", "1": "", "2": "", "model": "x"}, "no question has the id 'model'"),
         ("a.json", '{"7": "SELECT 1", "7": "SELECT 2"}', "occurs twice"),
+        ("a.jsonl", [{"id": 7, "question": "Q2?", "sql": "SELECT 1"}], "prediction 7 answers 'Q2"),
+        ("a.csv", "question,sql\nQ7?,\nQ2?,\nQ3?,", "line 4: prediction 2 answers 'Q3"),
+        ("a.json", [{"qid": n, "sql": "SELECT 1"} for n in range(3)], "needs both 'id'"),
         ("a.json", {"7": ["SELECT 1"]}, "not text"),
         ("a.json", [{"id": 7, "sql": ""}, {"id": 8, "sql": ""}], r"entry 2 \(id 8\): no question"),
         (

@@ -53,8 +53,18 @@ def read_log(path: Path, dialect: Dialect) -> Counter[str]:
 def _rows(path: Path) -> Iterator[tuple[str, int]]:
     for record in read_csv(path, [_QUERY_COLUMNS], lenient=True):
         text = next((record.fields[name] for name in _QUERY_COLUMNS if name in record.fields), "")
-        digits = re.sub(r"\.0*$|\D", "", str(record.fields.get("calls", "")))
-        yield str(text), max(1, int(digits[:18] or 1))
+        yield str(text), max(1, _count(str(record.fields.get("calls", ""))))
+
+
+def _count(cell: str) -> int:
+    """Read a whole number as a spreadsheet may write it.
+
+    >>> [_count(cell) for cell in ("1,200", "1.000", "1200.0", "1.2E+03", "1,2E+03", "n/a")]
+    [1200, 1000, 1200, 1200, 1200, 0]
+    """
+    if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d\d?", cell):
+        return round(float(cell.replace(",", ".")))
+    return int(re.sub(r"[.,]0{0,2}$|\D", "", cell)[:18] or 0)
 
 
 def _chunks(path: Path) -> Iterable[tuple[str, int]]:

@@ -31,6 +31,10 @@ class JsonEntry(NamedTuple):
         return Record(fields, self.path, self.line, tuple(self.value), label)
 
 
+def is_json(text: str, path: Path) -> bool:
+    return path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith(("{", "["))
+
+
 def json_entries(text: str, path: Path) -> Iterator[JsonEntry]:
     """Yield the items of one array, or else every value in the text, however it is laid out."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)

@@ -1,15 +1,21 @@
 """What a suite's case may say beside gold SQL: the rows that it expects, and options for the metric."""
 
 import json
+import logging
 import math
 import re
 from typing import Any
 
 from harness.core.example import GoldResults, GoldTable
 from harness.datasets.files.record import NULL_WORDS, Record, field_name
+from harness.datasets.files.tabular import SUFFIXES
 
 ROWS_FIELDS = ("expected_rows", "ref_rows")
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_AMBIGUOUS = re.compile(r"[,;|\n]|^\d+[./]\d+[./]\d+$")
+"""A cell that may be meant as several values, a number with a decimal comma, or a date in a local order."""
+
+_log = logging.getLogger(__name__)
 
 
 def expected_rows(record: Record) -> GoldResults | None:
@@ -30,6 +36,16 @@ def expected_rows(record: Record) -> GoldResults | None:
     if len(widths) > 1 or 0 in widths:
         raise record.error(f"the rows of {name!r} differ in length. Give each a value for every column.")
     return GoldResults((GoldTable(columns, table),))
+
+
+def warn_if_ambiguous(record: Record) -> None:
+    """A spreadsheet's cell that is not JSON is one text, which no right answer may match."""
+    name = record.find(*ROWS_FIELDS)
+    if name and record.path.suffix.lower() in SUFFIXES:
+        cell = str(record.fields[name]).strip()
+        if _AMBIGUOUS.search(cell) and _cell(record, name) == cell:
+            advice = 'Write it as JSON, such as 1234.5, "2025-03-31", ["a", "b"] or "one, text".'
+            _log.warning("%s", record.error(f"{name!r} is read as the one text {cell!r:.80}. {advice}"))
 
 
 def metric_options(record: Record) -> dict[str, Any]:

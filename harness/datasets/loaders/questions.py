@@ -11,7 +11,7 @@ from harness.core.example import Example, NoGold
 from harness.core.files import read_text
 from harness.datasets.files import tabular
 from harness.datasets.files.ids import unique_ids
-from harness.datasets.files.jsonfile import json_entries
+from harness.datasets.files.jsonfile import is_json, json_entries
 from harness.datasets.files.record import Record, field_name
 from harness.datasets.loaders.fields import (
     GOLD_FIELDS,
@@ -105,13 +105,27 @@ def _question_file(path: Path) -> Path:
 
 
 def _read_records(path: Path, fields: Fields) -> list[Record]:
-    if path.suffix.lower() in tabular.SUFFIXES:
-        chosen = (field_name(name) for name in vars(fields).values() if name)
-        records = tabular.read_csv(path, [(*QUESTION_FIELDS, *PLAIN_SQL_FIELDS, *GOLD_FIELDS, *chosen)])
-    else:
-        records = [entry.record() for entry in json_entries(read_text(path), path)]
+    chosen = (field_name(name) for name in vars(fields).values() if name)
+    names = (*QUESTION_FIELDS, *PLAIN_SQL_FIELDS, *GOLD_FIELDS, *chosen)
+    is_csv = path.suffix.lower() in tabular.SUFFIXES
+    records = tabular.read_csv(path, [names]) if is_csv else _json_records(path, names)
     if not records:
         raise InputError("the file holds no questions. Add one.", path)
+    return records
+
+
+def _json_records(path: Path, names: tuple[str, ...]) -> list[Record]:
+    """A lone object that has lists or objects, and no text under these names, is a wrapper of entries."""
+    if path.suffix.lower() == ".parquet" or not is_json(text := read_text(path), path):
+        raise InputError(
+            "this is not JSON, JSON Lines, or CSV named .csv or .tsv. Convert or rename it.", path
+        )
+    records = [entry.record() for entry in json_entries(text, path)]
+    if len(records) == 1 and not records[0].label:
+        lone = records[0].fields
+        nested = any(isinstance(value, dict | list) for value in lone.values())
+        if nested and not any(isinstance(lone.get(name), str) for name in names):
+            raise records[0].error("the file is one JSON object. Give an array of entries, or JSON Lines.")
     return records
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harness.core.files import read_text
 from harness.datasets.dataset import Dataset
 from harness.datasets.files import tabular
-from harness.datasets.files.jsonfile import json_entries
+from harness.datasets.files.jsonfile import is_json, json_entries
 from harness.datasets.files.record import NULL_WORDS, Record
 from harness.datasets.files.text import check_entries
 from harness.datasets.loaders import fields
@@ -18,6 +18,7 @@ BIRD_SEPARATOR = "\t----- bird -----\t"
 NO_ANSWER = "NO_ANSWER"
 """Exported where there is no query. It is invalid SQL, since an empty query would match an empty gold."""
 _ID_FIELDS = (*fields.ID_FIELDS, "instance_id")
+_FORMS = 'Give one query or null for each question, or JSON Lines of {"id": ..., "sql": ...}.'
 
 _log = logging.getLogger(__name__)
 
@@ -39,17 +40,21 @@ def read_entries(path: Path, dataset: Dataset) -> tuple[list[Entry], bool]:
     if path.is_dir():
         return [_from_sql_file(file) for file in sorted(path.glob("[!.]*.sql"))], False
     if path.suffix.lower() in tabular.SUFFIXES:
-        return _from_records(tabular.read_csv(path, [_ID_FIELDS, SQL_FIELDS])), False
+        return _from_records(tabular.read_csv(path, [(*_ID_FIELDS, "question"), SQL_FIELDS]))
     text = read_text(path)
-    if path.suffix.lower() not in (".json", ".jsonl") and not text.lstrip().startswith(("{", "[")):
+    if not is_json(text, path):
         return _from_lines(text, path, dataset), True
     entries = list(json_entries(text, path))
     if not any(isinstance(entry.value, dict) for entry in entries):
         return [_from_value(str(n), entry.value, path, entry.line) for n, entry in enumerate(entries)], True
     first = entries[0]
-    if len(entries) == 1 and isinstance(first.value, dict) and not first.record().find(*_ID_FIELDS):
+    if (
+        len(entries) == 1
+        and isinstance(first.value, dict)
+        and not first.record().find(*_ID_FIELDS, "question")
+    ):
         return _from_object(first.value, path, len(dataset.all_examples))
-    return _from_records([entry.record() for entry in entries]), False
+    return _from_records([entry.record() for entry in entries])
 
 
 def _query(text: str | None) -> str | None:
@@ -71,13 +76,15 @@ def _from_sql_file(path: Path) -> Entry:
     return Entry(path.stem, (_query(_extracted(text) if "```sql" in text else text),), "", record)
 
 
-def _from_records(records: list[Record]) -> list[Entry]:
+def _from_records(records: list[Record]) -> tuple[list[Entry], bool]:
+    """Records with no id go by position if each has its question, by which the order can be checked."""
     field = scored_field(records)
-    return [_from_record(record, field) for record in records]
+    by_position = all(record.find("question") and not record.find(*_ID_FIELDS) for record in records)
+    keys = (str(at) if by_position else record.text(*_ID_FIELDS) for at, record in enumerate(records))
+    return [_from_record(key, record, field) for key, record in zip(keys, records, strict=True)], by_position
 
 
-def _from_record(record: Record, field: str) -> Entry:
-    id = record.text(*_ID_FIELDS)
+def _from_record(id: str, record: Record, field: str) -> Entry:
     if not id or field not in record.fields:
         raise record.error(
             f"a prediction needs both 'id' and {field!r}. Write null as the SQL for no answer."
@@ -93,7 +100,7 @@ def _from_value(key: str, value: object, path: Path, line: int | None) -> Entry:
     name = f"prediction {key:.80}"
     record = Record({name: sql}, path, line)
     if isinstance(value, dict | list):
-        raise record.error(f"prediction {key!r:.80} is not text. Give one query, or null.")
+        raise record.error(f"prediction {key!r:.80} is not text. {_FORMS}")
     return Entry(key, (_query(record.text(name)),), database.strip(), record)
 
 

@@ -1,6 +1,7 @@
 """Matches a file's predictions to a dataset's questions, and refuses a file that does not line up."""
 
 import logging
+import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ Samples = Mapping[str, tuple[str | None, ...]]
 """The same with one or more samples for each id."""
 
 _BIRD_DEV_QUESTIONS = 1534
+_STARTS_AS_SQL = re.compile(r"[\s(]*(?:select|with|from|values|--|/\*)", re.IGNORECASE)
 
 _log = logging.getLogger(__name__)
 
@@ -49,7 +51,9 @@ def read_samples(path: Path, dataset: Dataset) -> Samples:
                 f"prediction {entry.key} is for the database {entry.database}, but its question is about "
                 f"{databases[id]}. Check that the file answers these questions, in their order."
             )
+    _check_questions(by_id, by_position, dataset)
     _check_not_gold(by_id, dataset, path)
+    _warn_if_not_sql(entries, path)
     return {id: entry.samples for id, entry in by_id.items()}
 
 
@@ -88,6 +92,29 @@ def _aligned(entries: list[Entry], by_position: bool, known: Collection[str], pa
         if id not in known:
             raise entry.record.error(_unknown_id(entry.key, known))
     return dict(zip(ids, entries, strict=True))
+
+
+def _check_questions(entries: Mapping[str, Entry], by_position: bool, dataset: Dataset) -> None:
+    """Refuse an entry that quotes the wrong question. With an id, it may quote an earlier wording."""
+    asked = {example.id: _spaced(example.question.text) for example in dataset.all_examples}
+    every = set(asked.values())
+    for id, entry in entries.items():
+        quoted = entry.record.fields.get("question")
+        if not isinstance(quoted, str) or _spaced(quoted) == asked[id]:
+            continue
+        if by_position or _spaced(quoted) in every:
+            raise entry.record.error(
+                f"prediction {entry.key} answers {quoted!r:.80}, but its question is {asked[id]!r:.80}. "
+                "Check that the file answers these questions, under their ids or in their order."
+            )
+
+
+def _warn_if_not_sql(entries: Sequence[Entry], path: Path) -> None:
+    """Numbered lines and fenced replies would otherwise score zero with no word of the cause."""
+    texts = [sql for entry in entries for sql in entry.samples if sql]
+    if texts and not any(map(_STARTS_AS_SQL.match, texts)):
+        advice = "Give the SQL alone, or put a model's whole reply in a field 'reply'."
+        _log.warning("%s: no prediction starts as a query. The first is %.40r. %s", path, texts[0], advice)
 
 
 def _check_not_gold(entries: Mapping[str, Entry], dataset: Dataset, path: Path) -> None:

@@ -12,7 +12,12 @@ from harness.database.lexer import ANY_SQL
 from harness.datasets.files.record import Record
 from harness.datasets.files.sqltext import plain_spaces
 from harness.datasets.loaders import defog
-from harness.datasets.loaders.expectations import ROWS_FIELDS, expected_rows, metric_options
+from harness.datasets.loaders.expectations import (
+    ROWS_FIELDS,
+    expected_rows,
+    metric_options,
+    warn_if_ambiguous,
+)
 from harness.datasets.loaders.fields import GOLD_FIELDS, Fields
 from harness.datasets.loaders.loader import Loader
 
@@ -37,6 +42,8 @@ class SuiteLoader(Loader):
     def check(self, records: Sequence[Record]) -> None:
         _warn_of_misspelt_fields(records)
         _warn_of_split_traps(records)
+        for record in records:
+            warn_if_ambiguous(record)
         if both := next((r for r in records if r.fields.get("expected_rows") and r.queries("ref_sql")), None):
             _log.warning("%s", both.error("'expected_rows' is ignored beside 'ref_sql'. Keep one of them."))
 
