@@ -16,7 +16,7 @@ from harness.core.crashes import in_users_code
 from harness.core.errors import InputError, did_you_mean
 from harness.core.files import ASSETS
 from harness.core.secrets import redact
-from harness.models.credentials import shown
+from harness.models.credentials import public_fields, shown
 from harness.models.protocol import HidesOptions
 
 TARGET, PACKAGED = "_target_", "pkg://"
@@ -56,7 +56,7 @@ def build(node: Any, kind: Any = object, key: str = "") -> Any:
         return None
     if record and set(members) <= {record, NoneType}:
         options = ", ".join(option.name for option in fields(record) if option.init)
-        raise InputError(f"{key} cannot be {shown(key, repr(node)):.200}. Set its options: {options}.")
+        raise InputError(f"{key} cannot be {shown(key, node)!r:.200}. Set its options: {options}.")
     if any(map(_is_protocol, members)):
         raise InputError(_no_component(node, key))
     return _validate(node, kind, key)
@@ -69,7 +69,7 @@ def _no_component(node: Any, key: str) -> str:
     if not names:
         return f"{key} names no component. Give its config a {TARGET}."
     if isinstance(node, str):
-        problem = f"{key} cannot be {shown(key, repr(node)):.200}.{did_you_mean(node, names)}"
+        problem = f"{key} cannot be {shown(key, node)!r:.200}.{did_you_mean(node, names)}"
     else:
         problem = f"{key} names no component (no {TARGET})."
     return f"{problem} Choose one with {key}=NAME, from: {', '.join(names)}."
@@ -82,12 +82,21 @@ def describe(value: Any, operational: bool = True, secrets: bool = False) -> Any
     """
     again = partial(describe, operational=operational, secrets=secrets)
     if is_dataclass(value):
-        hidden: Any = value.stored_options() if isinstance(value, HidesOptions) and not secrets else {}
+        hidden = {} if secrets else _masked_options(value)
         names = (option.name for option in fields(value) if option.init and (operational or option.compare))
         return {TARGET: name_of(type(value))} | {n: again(hidden.get(n, getattr(value, n))) for n in names}
     if isinstance(value, Mapping):
         return {name: again(item) for name, item in value.items()}
     return list(map(again, value)) if isinstance(value, tuple | list) else value
+
+
+def _masked_options(component: Any) -> dict[str, Any]:
+    """Mask the operational options that are named as credentials, and those that the component hides."""
+    operational = {
+        one.name: getattr(component, one.name) for one in fields(component) if one.init and not one.compare
+    }
+    own = component.stored_options() if isinstance(component, HidesOptions) else {}
+    return public_fields(operational) | own
 
 
 def components(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
@@ -185,9 +194,7 @@ def _validate(node: Any, kind: Any, key: str) -> Any:
     try:
         value = _adapter(kind).validate_python(node)
     except ValidationError as error:
-        raise InputError(
-            f"{key} cannot be {shown(key, repr(node)):.200}. {error.errors()[0]['msg']}."
-        ) from None
+        raise InputError(f"{key} cannot be {shown(key, node)!r:.200}. {error.errors()[0]['msg']}.") from None
     return value.expanduser() if isinstance(value, Path) else value
 
 

@@ -79,14 +79,14 @@ class Composer:
         chosen = dict(composed.hydra.runtime.choices)
         with explained():
             own = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
-            plain = _unsealed(OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
+            plain = unseal(OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
         self._check_picks(plain, chosen)
         return {"arm": chosen["arm"]} | plain if chosen.get("arm") else plain
 
     def value(self, text: str) -> tuple[str, object]:
         """Read the key and value of one plain override."""
         override = self.loader.parse(self.expand([text])[0][0], multirun=False)
-        return override.key_or_group, _unsealed(override.value())
+        return override.key_or_group, unseal(override.value())
 
     def first_job(self, overrides: Sequence[str]) -> list[str]:
         """List the overrides of a sweep's first job, leaving out any that only a sweeper plug-in can fill."""
@@ -144,14 +144,6 @@ class Composer:
             raise InputError(
                 redact(f"A config sets {group} to {value!r}, which picks nothing. {how_to_pick(group)}")
             )
-
-
-def _unsealed(node: Any) -> Any:
-    if isinstance(node, Mapping):
-        return {name: _unsealed(item) for name, item in node.items()}
-    if isinstance(node, list):
-        return list(map(_unsealed, node))
-    return unseal(node) if isinstance(node, str) else node
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from omegaconf import DictConfig
 
 from harness.config.names import EXTRA_MODELS
 from harness.core.errors import InputError
-from harness.core.secrets import seal, unseal
+from harness.core.secrets import redact, seal, unseal
 from harness.models.credentials import shown
 
 NESTED_GROUPS = ("selector",)
@@ -104,5 +104,12 @@ def quoted(text: str) -> str:
 
 def masked(override: str) -> str:
     """Write an override as it may be shown or stored."""
-    key, equals, value = override.partition("=")
-    return key + equals + shown(key, unseal(value)) if equals else shown("", override)
+    key, equals, text = override.partition("=")
+    if not equals:
+        return redact(override)
+    try:  # As a list, a single value and a sweep's values read alike.
+        values = unseal(OverridesParser.create().parse_override(f"key=[{text}]").value())
+    except HydraException:
+        values = [unseal(text)]
+    public = [shown(key, value) for value in values]
+    return override if public == values else f"{key}={','.join(map(str, public))}"

@@ -18,13 +18,13 @@ from harness.models.credentials import shown
 
 def config_text(composer: Composer, job: Sequence[str], part: str, resolve: bool, package: str | None) -> str:
     """Write a job's config as YAML: its `job` part, its `hydra` part, or `all`."""
-    whole: Any = OmegaConf.to_container(composer.load(job))
+    whole: Any = OmegaConf.to_container(composer.load(job), enum_to_str=True)
     hydra = whole.pop("hydra")
     hydra["overrides"] = {kind: list(map(masked, texts)) for kind, texts in hydra["overrides"].items()}
     del hydra["job"]["override_dirname"]  # It holds every override as it was typed.
     own = composer.compose(job) if resolve else whole
     node = {"job": own, "hydra": {"hydra": hydra}, "all": {"hydra": hydra} | own}[part]
-    node = _masked(node, "")
+    node = shown("", unseal(node))
     for name in package.split(".") if package else ():
         node = node.get(name) if isinstance(node, Mapping) else None
     return yaml.safe_dump(node, sort_keys=False, allow_unicode=True)
@@ -47,13 +47,3 @@ def info_text(composer: Composer, job: Sequence[str], topic: str) -> str:
     return text.getvalue() + (
         config_text(composer, job, "job", False, None) if topic in ("all", "config") else ""
     )
-
-
-def _masked(node: Any, key: str) -> Any:
-    if isinstance(node, Mapping):
-        return {name: _masked(item, f"{key}.{name}" if key else str(name)) for name, item in node.items()}
-    if isinstance(node, list):
-        return [_masked(item, key) for item in node]
-    if isinstance(node, str) and node != "???":
-        return shown(key, unseal(node))
-    return node if isinstance(node, int | float | None) else str(node)

@@ -6,6 +6,7 @@ next thing that its address's grammar requires: the last `@` of a URL, or the ne
 
 import re
 from collections.abc import Callable, Iterator
+from typing import Any
 from urllib.parse import unquote
 
 MASK = "***"
@@ -46,10 +47,14 @@ def redact(text: str) -> str:
     return _SEALED.sub(MASK, _replace_secrets(text, lambda secret: MASK))
 
 
+def secrets_in(text: str) -> list[str]:
+    """List what `redact` would mask."""
+    return [text[start:end] for start, end in _secret_spans(text)]
+
+
 def scrub(message: str, address: str) -> str:
     """Mask an address's secrets in a library's message, and any piece of one that it misread."""
-    found = (address[start:end] for start, end in _secret_spans(address))
-    secrets = {form for text in found for form in (text, unquote(text), text.strip("'"))}
+    secrets = {form for text in secrets_in(address) for form in (text, unquote(text), text.strip("'"))}
     pieces = {piece for text in secrets for piece in re.split(r"""[@/:?&=,\s${}()\[\]#'"\\]""", text)}
     for secret in sorted((secrets | pieces) - {""}, key=len, reverse=True):
         message = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, message)
@@ -72,8 +77,15 @@ def seal(override: str) -> str:
     return f"{key}{equals}{quote}{_replace_secrets(address, _sealed)}{quote}"
 
 
-def unseal(text: str) -> str:
-    return _SEALED.sub(lambda found: bytes.fromhex(found[1]).decode(errors="surrogateescape"), text)
+def unseal(node: Any) -> Any:
+    """Decode the sealed secrets in a text, or in every text of a config."""
+    if isinstance(node, dict):
+        return {name: unseal(item) for name, item in node.items()}
+    if isinstance(node, list):
+        return list(map(unseal, node))
+    if isinstance(node, str):
+        return _SEALED.sub(lambda found: bytes.fromhex(found[1]).decode(errors="surrogateescape"), node)
+    return node
 
 
 def _sealed(secret: str) -> str:

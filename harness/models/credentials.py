@@ -4,27 +4,28 @@ import os
 import re
 import shlex
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from harness.core.errors import InputError, ModelUnavailable
-from harness.core.secrets import MASK, redact
+from harness.core.secrets import MASK, redact, secrets_in
 
 SECRET_NAME = re.compile(
-    r"auth(?!ors?(?![a-z]))|key(?!space|word)|token|secret|passw|cookie|credential|signature", re.I
+    r"auth(?!ors?(?![a-z]))|key(?!space|word)|token|secret|passw|(?<![a-z])pass(?:phrase)?$|(?<=[\W_])pwd"
+    r"|cookie|credential|signature",
+    re.I,
 )
 _VARIABLE_NAME = re.compile(r"(?:(?:[A-Z]{1,20}+\d{0,3}+[A-Z]{0,8}+|\d{1,4}+)?(?:_|\Z))+")
 _RANDOM_SEGMENT = re.compile(r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[^/]{20,}")
-_SECRET_WORD = r"(?:key|token|secret|passw(?:or)?d|pwd|\bpass|\bauth|authorization|cookie)"
+_SECRET_WORD = r"(?:key|token|secret|passw(?:or)?d|pwd|\bpass|\bauth|authorization|cookie|credentials?)"
 _SECRET_OPTION = re.compile(rf"(?:-\S*)?{_SECRET_WORD}:?|bearer", re.I)
-_NAMED_SECRET = re.compile(rf"""({_SECRET_WORD}["']?[=: ]+(?:bearer |basic )?).+""", re.I | re.S)
+_BEFORE_SECRET = rf"""(?i:{_SECRET_WORD}["']?[=: ]+(?:bearer |basic )?)|(?<!\S)(?:-u|--user)[= ]?[^\s:]+:"""
+_TAKES_PASSWORD_AS_P = re.compile(r"\b(?:mysql|mariadb|sshpass)\w*\s")
 _SECRET_FIELD = re.compile(
     r"(?:api|access|secret|auth|aws)[\w-]*(?:key|token)$|secret|passw|authorization", re.I
 )
-_MYSQL_CLIENT = re.compile(r"\b(?:mysql|mariadb)\w*\s")
-_ATTACHED_PASSWORD = re.compile(r"(?<=(?<!\S)-p).+", re.S)
 _SHORTEST_SECRET = 6
 
 
@@ -75,21 +76,41 @@ def service_address(url: str) -> str:
 
 
 def public_command(command: str) -> str:
-    """A command line without the values of arguments that are named as secrets."""
+    """Mask the arguments of a command line that are named as secrets.
+
+    >>> public_command("bot --api-key abc --model small")
+    "bot --api-key '***' --model small"
+    """
+    parts = list(_split_arguments(command))
+    public = [redact(start) + (MASK if secret else "") for start, secret in parts]
+    unchanged = public == [start for start, _ in parts]
+    return masked(command if unchanged else shlex.join(public), secrets_in_environment())
+
+
+def secrets_in_command(command: str) -> Iterator[str]:
+    for start, secret in _split_arguments(command):
+        yield from secrets_in(start)
+        yield secret
+        # In a nested command, as after `sh -c`, other words follow the secret.
+        yield from (word.strip("'\"") for word in secret.split()[:1])
+
+
+def _split_arguments(command: str) -> Iterator[tuple[str, str]]:
+    """Split each argument into its public start and its secret end. Either may be empty."""
     try:
         words = shlex.split(command)
     except ValueError:
         words = command.split()
-    public = [_public_word(word, before) for before, word in pairwise(["", *words])]
-    if _MYSQL_CLIENT.search(command):
-        public = [_ATTACHED_PASSWORD.sub(MASK, word) for word in public]
-    return masked(command if public == words else shlex.join(public), secrets_in_environment())
-
-
-def _public_word(word: str, before: str) -> str:
-    if _SECRET_OPTION.fullmatch(before) or (before in ("-u", "--user") and ":" in word):
-        return MASK
-    return _NAMED_SECRET.sub(rf"\1{MASK}", redact(word))
+    takes_p = _TAKES_PASSWORD_AS_P.search(command)
+    before_secret = rf"{_BEFORE_SECRET}|(?<!\S)-p ?" if takes_p else _BEFORE_SECRET
+    secret_end = re.compile(rf"(?:{before_secret})(.+)", re.S)
+    for before, word in pairwise(["", *words]):
+        if _SECRET_OPTION.fullmatch(before) or (takes_p and before == "-p"):
+            yield "", word
+        elif found := secret_end.search(f"-u {word}" if before in ("-u", "--user") else word):
+            yield word.removesuffix(found[1]), found[1]
+        else:
+            yield word, ""
 
 
 def public_fields(node: Any) -> Any:
@@ -127,24 +148,34 @@ def masked(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
-def shown(key: str, value: object) -> str:
-    """An override's value in the form in which it may be printed or stored.
+def shown(key: str, value: Any) -> Any:
+    """Give a config's value in the form in which it may be printed or stored.
 
-    >>> shown("model.api_key_env", "gsk_AbC123"), shown("system.headers.X-Team", "a"), shown("repeats", 3)
-    ('***', '***', '3')
+    >>> shown("model.api_key_env", "gsk_AbC123"), shown("system", {"headers": {"X-Team": "a"}, "retries": 3})
+    ('***', {'headers': {'X-Team': '***'}, 'retries': 3})
     """
-    parts, text = key.lstrip("+").split("."), str(value)
-    if value is None or text == "null":
-        return text
-    if parts[-1] in ("api_key_env", "token_env"):
-        return text if is_variable_name(text) else MASK
-    if "headers" in parts or ("body" in parts and SECRET_NAME.search(f"{parts[-1]} {text}")):
+    *parents, name = key.lstrip("+").split(".")
+    if isinstance(value, Mapping):
+        return {inner: shown(f"{key}.{inner}", item) for inner, item in value.items()}
+    if isinstance(value, list) and name == "command":
+        return shlex.split(public_command(shlex.join(map(str, value))))
+    if isinstance(value, list):
+        return [shown(key, item) for item in value]
+    if value is None or value == "???":
+        return value
+    if name in ("api_key_env", "token_env"):
+        return value if is_variable_name(str(value)) else MASK
+    if "headers" in (*parents, name) or _SECRET_FIELD.search(name):
         return MASK
-    if "extra_body" in parts and any(map(_SECRET_FIELD.search, [parts[-1], *re.findall(r"[\w-]+", text)])):
+    if not isinstance(value, str):
+        return value
+    if "body" in parents and SECRET_NAME.search(key):
         return MASK
-    if parts[-2:] == ["system", "url"]:
+    if value.startswith(("{", "[")) and {"system", "body", "extra_body"} & {*parents, name}:
+        return MASK  # Hydra could not read it, as with JSON, so its parts are unknown.
+    if [*parents[-1:], name] == ["system", "url"]:
         try:
-            return service_address(text)
+            return service_address(value)
         except InputError:
             return MASK
-    return public_command(text) if parts[-2:] == ["system", "command"] else redact(text)
+    return public_command(value) if name == "command" else redact(value)

@@ -1,5 +1,9 @@
+from dataclasses import dataclass, field
+
 import pytest
 
+from harness.config.build import describe
+from harness.config.overrides import masked
 from harness.core.secrets import redact, scrub, seal, unseal
 from harness.models.credentials import public_command
 
@@ -72,3 +76,45 @@ def test_a_sealed_password_holds_no_syntax_and_comes_back_whole(form, password):
 def test_a_password_from_the_environment_is_not_sealed():
     override = "db='postgresql://ann:${oc.env:PASSWORD}@db/shop'"
     assert seal(override) == override
+
+
+@pytest.mark.parametrize(
+    "override",
+    [
+        'system.command="mysql -pTAIL -h db"',
+        "system.command=[mysql,-pTAIL]",
+        'system.command=["bot","--api-key","TAIL"]',
+        "system.command='curl -u ann:TAIL bot','sshpass -p TAIL ssh bot'",
+        "system.command=sh -c 'curl --user=ann:TAIL bot'",
+        "system={command:'bot --token TAIL',headers:{X-Team:TAIL}}",
+        'system={"headers": {"X-Team": "TAIL"}}',
+        "system.body={login:{pwd:TAIL}}",
+        'system.body={"token": "TAIL"}',
+        'model.extra_body.extra_headers={"x-api-key": "TAIL"}',
+        "system.body.pass=TAIL",
+        "model.api_key=TAIL",
+    ],
+)
+def test_an_override_is_masked_in_any_form(override):
+    assert "TAIL" not in masked(override)
+
+
+@pytest.mark.parametrize(
+    "override",
+    ["system.body.max_tokens=5,9", "system.command='python bot.py'", "repeats=range(1,3)", "hints="],
+)
+def test_an_override_with_no_secret_stays_as_typed(override):
+    assert masked(override) == override
+
+
+def test_a_printed_config_masks_a_command_that_is_a_list(cli):
+    done = cli("run", "arm=external", "system=command", "system.command=[bot,--api-key,TAIL]", "--cfg", "all")
+    assert "--api-key" in done.stdout and "TAIL" not in done.stdout
+
+
+def test_the_key_of_a_user_s_own_model_is_not_stored():
+    @dataclass(frozen=True)
+    class Mine:
+        api_key: str = field(default="TAIL", compare=False)
+
+    assert (describe(Mine())["api_key"], describe(Mine(), secrets=True)["api_key"]) == ("***", "TAIL")

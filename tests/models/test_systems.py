@@ -286,11 +286,15 @@ def test_a_breakdown_is_no_abstention(service, endpoint, tmp_path, said):
 def test_a_key_in_a_command_or_an_address_is_masked_when_it_is_said_back(service):
     systems = (
         CommandSystem(command=f"bot --api-key {SECRET}"),
+        CommandSystem(command=f"bot -u me:{SECRET}"),
+        CommandSystem(command=f"bot postgresql://me:{SECRET}@db/shop"),
+        CommandSystem(command=f"sh -c 'mysql -p{SECRET} -h db'"),
         replace(service, url=f"{service.url}?key={SECRET}"),
     )
     assert not any(SECRET in str(system.failure(f"{SECRET} is not valid")) for system in systems)
 
 
-def test_a_keyspace_is_no_key(service, endpoint, tmp_path):
+@pytest.mark.parametrize("name", ["keyspace", "project_key"])
+def test_a_setting_that_names_a_schema_stays_in_the_query(service, endpoint, tmp_path, name):
     endpoint.reply = lambda call: Raw({"sql": "SELECT 1 FROM shop2024.pet"})
-    assert "shop2024" in ask(tmp_path, replace(service, body={"keyspace": "shop2024"}), question()).text
+    assert "shop2024" in ask(tmp_path, replace(service, body={name: "shop2024"}), question()).text

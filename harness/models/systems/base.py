@@ -14,11 +14,12 @@ from harness.core.secrets import MASK, redact
 from harness.models.credentials import SECRET_NAME, masked, secrets_in_environment
 from harness.models.extract import CANNOT_ANSWER
 from harness.models.protocol import ReplyLost
-from harness.models.systems.answers import BREAKDOWN
+from harness.models.systems.answers import BREAKDOWN, read_answer
 from harness.models.wire import amount, count, read_json, valid_text
 
 MAX_REPLY_BYTES = 32 << 20
 _TEXT_FIELDS = ("reply", "answer", "text", "message", "content", "response", "output", "query", "reason")
+_NAME = re.compile(r"[\w.]{1,19}|[a-z_]+|[A-Z_]+")
 _MISSING: Any = object()
 
 
@@ -124,9 +125,12 @@ class System(ABC):
             "database": question.database,
         }
         reply = self._read(await self.exchange(connection, self._payload(values)))
-        # A plain word may be a table's name too, and masking that would change the query.
-        tokens = (text for text in self.credentials() if not re.fullmatch(r"[a-z_]+|[A-Z_]+", text))
-        return replace(reply, text=masked(reply.text, tokens))
+        repeated = {text for text in self.credentials() if text and text in reply.text}
+        # A setting such as `sort_key` holds a name, and masking that would change the query.
+        names = {
+            text for text in repeated if _NAME.fullmatch(text) and text in (read_answer(reply).sql or "")
+        }
+        return replace(reply, text=masked(reply.text, repeated - names))
 
     def decoded(self, text: str, is_json: bool = False) -> Any:
         """A reply's JSON, or its text if it is prose."""

@@ -1,13 +1,12 @@
 """`system=command`: a program that is started for each question, with JSON on its standard input."""
 
-import re
 import shlex
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from harness.core.errors import InputError, ModelUnavailable
-from harness.models.credentials import public_command
+from harness.models.credentials import public_command, secrets_in_command
 from harness.models.process import run_program
 from harness.models.systems.base import System
 from harness.models.wire import read_json, to_json
@@ -35,9 +34,7 @@ class CommandSystem(System):
         return super().stored_options() | {"command": self.endpoint}
 
     def credentials(self) -> list[str]:
-        shown = shlex.split(self.endpoint)
-        hidden = (re.split("[= ]", word)[-1] for word in self._words() if word not in shown)
-        return [*super().credentials(), *hidden]
+        return [*super().credentials(), *secrets_in_command(shlex.join(self._words()))]
 
     def connect(self) -> AsyncExitStack:
         return AsyncExitStack()
