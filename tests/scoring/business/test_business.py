@@ -88,6 +88,7 @@ MARCH = "date_trunc('month', TIMESTAMPTZ '2024-03-10 12:00+00')"
         ("How old, in days?", "730.5", "age(DATE '2024-01-01', DATE '2022-01-01')", "+ intervals"),
         ("Is it late?", "2 > 1 AS late", "1", "+ booleans"),
         ("Is it late?", "2 > 1 AS late", "'no'", "- values"),
+        ("How many are late?", "1 AS late", "2 > 1", "- values"),
         ("Which month?", MARCH, "'March     2024'", "+ periods"),
         ("Which month?", MARCH, "'2024-04'", "- values"),
         ("Average", "100 / 3.0", "CAST(100 / 3.0 AS NUMERIC(9, 1))", "+ rounding"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import permutations, product
 
 from harness.scoring.metrics.business.question import Demands
 from harness.scoring.metrics.business.table import Column
@@ -23,8 +24,19 @@ _SYNONYMS = {
     for term in terms(group)
 }
 _ENDS = {"first": "min", "last": "max"}
+_SUPERLATIVE = re.compile(r"\w{3,}(?<!qu)(?<!inter)est|best|worst|top|bottom")
 _NEGATION = re.compile(r"\b(?:(?:not|no|non|without|never) |un(?=\w+(?:ed|aid|old)\b)|in(?=activ))")
 _VAGUE = frozenset(terms("count value amount name case end else null"))
+_UNITS = {
+    word: (quantity, unit.split()[0])
+    for quantity, units in {
+        "time": ("ms milliseconds", "seconds secs", "minutes mins", "hours hrs", "days", "weeks", "months"),
+        "money": ("cents pence", "dollars usd euros eur gbp"),
+        "distance": ("km kilometres kilometers", "miles", "metres meters"),
+    }.items()
+    for unit in units
+    for word in unit.split()
+}
 _NOT_MEASURES = frozenset(terms("id key code rank"))
 
 
@@ -87,17 +99,36 @@ def _digits(column: Column) -> set[str]:
 def denies(pairs: Sequence[Pair], demands: Demands) -> bool:
     """Whether a heading says the reverse of the gold's and of the question, as `inactive` for `is_active`."""
 
-    def read(text: str) -> tuple[frozenset[str], bool]:
-        plain, denials = _NEGATION.subn("", phrase(text).replace("out of", "not"))
-        return _meaning(terms(plain)) - _VAGUE, bool(denials)
+    def read(text: str) -> tuple[frozenset[str], list[frozenset[str]]]:
+        """Its words, and the word after each negation."""
+        parts = _NEGATION.split(phrase(text).replace("out of", "not"))
+        return _meaning(terms(" ".join(parts))) - _VAGUE, [_meaning(terms(part)[:1]) for part in parts[1:]]
 
     for gold, answer in pairs:
         may_be_number = "no" in words(f"{gold.name} {answer.name}")  # As in `no_of_orders`.
-        if gold.name != answer.name and gold.is_labelled and answer.is_labelled and not may_be_number:
-            (ours, denied), (theirs, other) = read(gold.name), read(answer.name)
-            asked, is_negative = read(demands.text.replace("n't", " not"))
-            if ours and ours == theirs <= asked and other != denied == is_negative:
+        if gold.name == answer.name or may_be_number:
+            continue
+        (ours, denied), (theirs, other) = read(gold.name), read(answer.name)
+        is_reversed = bool(denied) != bool(other) and any(word <= ours for word in denied + other)
+        if is_reversed and ours and gold.is_labelled and answer.is_labelled:
+            asked, negations = read(demands.text.replace("n't", " not"))
+            if ours <= theirs <= asked and bool(denied) == bool(negations):
                 return True
+    return False
+
+
+def names_another_unit(pairs: Sequence[Pair], demands: Demands) -> bool:
+    """Whether the gold's own numbers stand under another unit, as hours do under `avg_days`."""
+
+    def units(text: str) -> set[tuple[str, str]]:
+        return {_UNITS[word] for word in words(text) if word in _UNITS}
+
+    for gold, answer in pairs:
+        ours, theirs = units(gold.name), units(answer.name)
+        is_other = ours.isdisjoint(theirs) and dict(ours).keys() & dict(theirs).keys()
+        is_claimed = is_other and all(one.is_numeric and one.is_labelled for one in (gold, answer))
+        if is_claimed and theirs.isdisjoint(units(demands.text)):
+            return True
     return False
 
 
@@ -114,47 +145,88 @@ def _claims(heading: frozenset[str], one: frozenset[str], other: frozenset[str])
     return bool(heading & (one - other) - _VAGUE) and not heading & (other - one) - _VAGUE
 
 
-def shows_id_for_figure(pairs: Sequence[Pair]) -> bool:
-    """Whether a row's id stands where the gold counts or adds up, so that the two agree only by chance."""
+def confuses_id_and_figure(pairs: Sequence[Pair]) -> bool:
+    """Whether one side has an id where the other counts, adds up or ranks, so that they agree by chance."""
     return any(
-        _is_id(answer) and not _is_id(gold) and gold.tallies and not answer.tallies for gold, answer in pairs
+        _is_id(one) and not _is_id(other) and _is_figure(other) and not _is_figure(one)
+        for pair in pairs
+        for one, other in permutations(pair)
     )
 
 
 def _is_id(column: Column) -> bool:
-    return words(column.name)[-1:] == ["id"] and column.is_labelled
+    return words(column.name)[-1:] == ["id"]
+
+
+def _is_figure(column: Column) -> bool:
+    return bool(column.tallies) or column.is_rank
 
 
 def has_rival(pairs: Sequence[Pair], extras: Sequence[Column], demands: Demands) -> bool:
     """Whether an extra column could be taken for one that was asked for."""
     is_scalar = len(pairs) == 1 and len(pairs[0][0].cells) == 1
-    return any(
-        _outdoes(rival, gold, answer, demands, is_scalar)
-        for gold, answer in pairs
-        for rival in extras
-        if all(one.is_numeric and one.terms.isdisjoint(_NOT_MEASURES) for one in (gold, answer, rival))
-    ) or any(_takes_heading(rival, gold, answer, demands) for gold, answer in pairs for rival in extras)
+    for (gold, answer), rival in product(pairs, extras):
+        if rival.cells == answer.cells:
+            continue
+        if _has_the_aggregate(rival, gold, answer):
+            return True
+        if all(one.is_numeric and one.terms.isdisjoint(_NOT_MEASURES) for one in (gold, answer, rival)):
+            if _fits_better(rival, gold, answer, demands, is_scalar):
+                return True
+        elif rival.types in (gold.types, answer.types) and (
+            _takes_heading(rival, gold, answer, demands) or _is_other_extreme(rival, gold, answer, demands)
+        ):
+            return True
+    return False
+
+
+def _has_the_aggregate(rival: Column, gold: Column, answer: Column) -> bool:
+    """Whether the rival counts or adds up as the gold does, and a month or a rank has the gold's number."""
+    may_be_chance = not answer.tallies and (len(gold.raw) == 1 or answer.is_rank)
+    is_named = gold.is_labelled and _meaning(gold.terms) <= _meaning(answer.terms)
+    return may_be_chance and not is_named and bool(gold.tallies & rival.tallies)
 
 
 def _takes_heading(rival: Column, gold: Column, answer: Column, demands: Demands) -> bool:
-    """Whether other text or dates stand under the gold's heading, and the right ones under an unlike one."""
-    if not (gold.is_labelled and answer.is_labelled and rival.name.lower() == gold.name.lower()):
+    """Whether other values stand under the gold's heading, and the right ones under an unlike one."""
+    ours, heading = _meaning(gold.terms), _meaning(answer.terms)
+    if not (gold.is_labelled and answer.is_labelled) or _meaning(rival.terms) != ours:
         return False
-    if not rival.types == answer.types == {str} or rival.cells == answer.cells:
+    if ours - _VAGUE <= heading or heading == {"name"}:
         return False
-    ours, heading = _meaning(gold.terms) - _VAGUE, _meaning(answer.terms) - _VAGUE
-    return bool(heading) and not ours <= heading and ours <= _meaning(demands.terms)
+    return ours - _VAGUE <= _meaning(demands.terms) or not _quoted(answer, demands) - ours
 
 
-def _outdoes(rival: Column, gold: Column, answer: Column, demands: Demands, is_scalar: bool) -> bool:
-    """Whether the rival's heading fits better or, where one number was asked for, just as well."""
+def _is_other_extreme(rival: Column, gold: Column, answer: Column, demands: Demands) -> bool:
+    """Whether the answer gives two extremes, and the right values stand under one that was not asked for."""
+    given, other = _extremes(answer.name), _extremes(rival.name)
+    asked = _extremes(f"{demands.text} {gold.name} {gold.sql}") if given and other - given else set()
+    return bool(asked) and given.isdisjoint(asked)
+
+
+def _extremes(text: str) -> set[str]:
+    """`min` and `max` for the words that mean them, and any other superlative as it is."""
+    found: set[str] = set()
+    for word in re.sub(r"(?:first|last) name", "", phrase(text)).split():
+        found |= _meaning(terms(word)) & {"min", "max"} or set(filter(_SUPERLATIVE.fullmatch, [word]))
+    return found
+
+
+def _quoted(column: Column, demands: Demands) -> frozenset[str]:
+    """The words that its heading takes from the question, as they are written there."""
+    return _meaning(terms(" ".join(set(words(column.name)) & set(words(demands.text)))))
+
+
+def _fits_better(rival: Column, gold: Column, answer: Column, demands: Demands, is_scalar: bool) -> bool:
+    """Whether a number's heading fits better or, where one number was asked for, just as well."""
     asked = _meaning(demands.terms) | ({"count"} if demands.count else set())
     asked |= {"rate"} if demands.ratio else set()
+    asked |= {"avg"} if "per" in gold.terms else set()
     heading, theirs, wanted = _meaning(answer.terms), _meaning(rival.terms), asked | _meaning(gold.terms)
     if gold.is_labelled and rival.name.lower() == gold.name.lower() != answer.name.lower():
         # Beside the gold's own heading, a like figure needs a word of the question as it is written there.
-        quoted = _meaning(terms(" ".join(set(words(answer.name)) & set(words(demands.text)))))
-        return not ((quoted if rival.tallies == answer.tallies else heading & asked) - theirs - _VAGUE)
+        support = _quoted(answer, demands) if rival.tallies == answer.tallies else heading & asked
+        return not support - theirs - _VAGUE
     if not _alike(answer, rival) or not heading & wanted <= theirs:
         return False
     strays, their_strays = (len(one - wanted - _VAGUE) for one in (heading, theirs))

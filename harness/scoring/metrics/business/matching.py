@@ -124,8 +124,10 @@ class Matcher:
             return "labels", "the right values stand under each other's headings"
         if labels.denies(pairs, self.demands):
             return "labels", "a heading says the reverse of what was asked for"
-        if labels.shows_id_for_figure(pairs):
-            return "labels", "an id happens to equal the figure that was asked for"
+        if labels.names_another_unit(pairs, self.demands):
+            return "labels", "a heading names another unit than the gold's"
+        if labels.confuses_id_and_figure(pairs):
+            return "labels", "an id and a figure happen to be equal"
         if (extras := self.extras(links)) and labels.has_rival(pairs, extras, self.demands):
             return "labels", "an extra column could be taken for the one that was asked for"
         return None
@@ -160,10 +162,12 @@ class Matcher:
         """Each way to compare two columns. With `quick`, those that plainly fail are left out."""
         quick = quick and self._same_size
         as_bits = (bool in gold.types) != (bool in answer.types) and bool(gold.types and answer.types)
-        if (not quick or gold.checksum == answer.checksum) and (rules.booleans or not as_bits):
+        # A count of 1 is not a yes.
+        booleans = rules.booleans and not (self.demands.count and len(gold.raw) == 1 and gold.is_numeric)
+        if (not quick or gold.checksum == answer.checksum) and (booleans or not as_bits):
             yield Reading(gold.cells, answer.cells, ("booleans",) * as_bits)
-        if rules.booleans:
-            yield from boolean_readings(gold, answer, self.demands)
+        if booleans:
+            yield from boolean_readings(gold, answer)
         if rules.periods and (ours := self._periods(gold)) and (theirs := self._periods(answer)):
             yield from period_readings(gold, answer, ours, theirs, self.demands)
         if (wanted := self._amounts(gold)) and (given := self._amounts(answer)):

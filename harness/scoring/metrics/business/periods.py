@@ -41,6 +41,7 @@ _GRAIN_TERMS = {
     "month": frozenset(terms("month monthly mon mth ym yyyymm")),
     "quarter": frozenset(terms("quarter quarterly qtr q")),
     "year": frozenset(terms("year yearly yr annual annually")),
+    "hour": frozenset(terms("hour hourly hr")),
 }
 _DAY_TERMS = frozenset(terms("day daily date week weekly"))
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
@@ -129,6 +130,8 @@ def _grain(gold: Column, written: str, demands: Demands) -> str:
     """A date or a bare number has the finest grain that its SQL names or, failing that, its question."""
     if written not in ("day", ""):
         return written
+    if not written and (gold.tallies or (demands.how_many and gold.is_scalar)):
+        return ""  # Three orders in a month are not March.
     sql = gold.sql.lower()
     if not written and (re.search(r"day of (?:the )?week", demands.text.lower()) or "%w" in sql):
         return "weekday"
@@ -150,14 +153,14 @@ def _at_grain(periods: Periods, grain: str) -> Periods | None:
 
 
 def _as(period: Period, grain: str) -> Period | None:
-    """A bare number may be any part of a year, and a date stands for the period that it starts or ends."""
+    """A bare number may be any grain but a year. A date stands for the period that it starts or ends."""
     year, number = period.year or 0, period.number or 0
     if period.grain == grain:
         return period
     if not period.grain:
         if grain == "weekday":  # Sunday is 0 or 7.
             return Period(grain, None, number % 7) if number <= 7 else None
-        return Period(grain, None, number) if grain in ("month", "quarter") else None
+        return Period(grain, None, number) if grain in ("month", "quarter", "hour") else None
     if period.grain != "day" or not (months := _MONTHS_IN.get(grain)):
         return None
     starts = period.day == 1 and (number - 1) % months == 0

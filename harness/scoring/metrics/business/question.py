@@ -143,6 +143,11 @@ class Demands:
         return self._has(_COUNT)
 
     @cached_property
+    def how_many(self) -> bool:
+        """Whether the answer itself is a count, which it is not in "the month with the highest number of"."""
+        return self.text.lower().split()[:2] == ["how", "many"]
+
+    @cached_property
     def nothing_else(self) -> bool:
         """Whether it rules out further columns, as "just the names" does."""
         return self._has(_NOTHING_ELSE)

@@ -16,6 +16,8 @@ from harness.scoring.metrics.values import Cells, columns_of, plain_cells
 from harness.search.text import phrase, terms, words
 
 _FORMATTED = re.compile(r"%[\d,]*\.(\d+)f|\{:,?\.(\d+)f\}|^(?:FM)?[$L]?[90,G]+(?:[.D]([90]+))?%?$")
+_TALLIES = {exp.Count: "count", exp.CountIf: "count", exp.Sum: "sum", exp.Avg: "avg"}
+_CHOOSE_ROWS = (exp.Predicate, exp.Order, exp.ArgMax, exp.ArgMin)
 _DENIAL = re.compile(r"\b(?:not|no(?! of\b)|non|without|never|out of) ")
 
 
@@ -90,6 +92,11 @@ class Column:
         return bool(self.types) and self.types <= {int, float}
 
     @property
+    def is_scalar(self) -> bool:
+        """Whether it holds the only cell of its result."""
+        return self.query.width == len(self.raw) == 1
+
+    @property
     def is_stored(self) -> bool:
         return self.query.sql is None
 
@@ -128,9 +135,17 @@ class Column:
 
     @cached_property
     def tallies(self) -> frozenset[str]:
-        """Which of `count`, `sum` and `avg` its SQL uses."""
-        outputs = self.query.outputs[self.position]
-        return frozenset(node.key for one in outputs for node in one.find_all(exp.Count, exp.Sum, exp.Avg))
+        """Which of `count`, `sum` and `avg` give its values, and do not just test, rank or pick rows."""
+        return frozenset(_TALLIES[type(node)] for node in self._value_nodes if type(node) in _TALLIES)
+
+    @property
+    def is_rank(self) -> bool:
+        return any(isinstance(node, exp.RowNumber | exp.Rank | exp.DenseRank) for node in self._value_nodes)
+
+    @cached_property
+    def _value_nodes(self) -> list[exp.Expr]:
+        own = (one for one in self.query.outputs[self.position] if one is not self.query.tree)
+        return [node for one in own for node in one.walk(prune=lambda node: isinstance(node, _CHOOSE_ROWS))]
 
     @cached_property
     def rounded_to(self) -> frozenset[int]:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from harness.scoring.metrics.business.question import Demands
 from harness.scoring.metrics.business.table import Column, Reading
 from harness.scoring.metrics.values import Cells, replaced
-from harness.search.text import stem, words
+from harness.search.text import stem, terms, words
 
 _TRUTH = dict.fromkeys(["1", "true", "t", "yes", "y", "on", "enabled"], True)
 _TRUTH |= dict.fromkeys(["0", "false", "f", "no", "n", "off", "disabled"], False)
@@ -24,13 +25,13 @@ _AROUND_A_NAME = {
 }
 _NO_LABEL = re.compile(
     r"(?i)[(<\[]?(?:unknown|none|n/?a|null|missing|blank|not set|uncategori[sz]ed"
-    r"|(?:un|not )(?:assigned|specified))[)>\]]?"
+    r"|(?:un|not )(?:assigned|specified)|(?:no|unknown) (?P<subject>[a-z ]+))[)>\]]?"
 )
 SEPARATORS = (" ", ", ")
 
 
-def boolean_readings(gold: Column, answer: Column, demands: Demands) -> Iterator[Reading]:
-    if str not in gold.types | answer.types or (demands.count and len(gold.cells) == 1 and gold.is_numeric):
+def boolean_readings(gold: Column, answer: Column) -> Iterator[Reading]:
+    if str not in gold.types | answer.types:
         return
     wanted, given = _truths(gold, answer), _truths(answer, gold)
     # On its own, F may be a sex or a grade.
@@ -65,13 +66,14 @@ def spelling_readings(gold: Column, answer: Column, demands: Demands) -> Iterato
     if gold.types != {str} or answer.types != {str} or demands.spelling:
         return
     first = next(cell for cell in answer.cells if cell is not None)
-    if _label(first) is not None and _label(first) not in map(_label, set(gold.cells)):
+    label = partial(_label, gold)
+    if label(first) is not None and label(first) not in map(label, gold.distinct):
         return
-    wanted, given = ({cell: _label(cell) for cell in set(column.cells)} for column in (gold, answer))
+    wanted, given = ({cell: label(cell) for cell in column.distinct} for column in (gold, answer))
     if any(len(set(side.values())) < len(side) for side in (wanted, given)):
         return  # The spelling tells some of them apart.
-    blanks = [cell for side in (wanted, given) for cell, label in side.items() if label is None]
-    if None in blanks or len({blank.casefold() for blank in blanks}) < 2:
+    blanks = [cell for side in (wanted, given) for cell in side if side[cell] is None]
+    if None in blanks or len(set(map(_folded, blanks))) < 2:
         yield Reading(replaced(gold.cells, wanted), replaced(answer.cells, given), ("formatting",))
 
 
@@ -79,16 +81,20 @@ def without_placeholders(gold: Column, answer: Column, demands: Demands) -> Colu
     """The answer with NULL for each `Unknown` or `N/A`, where the gold has numbers and NULL."""
     if not gold.is_numeric or str not in answer.types or demands.spelling or None not in gold.distinct:
         return None
-    blanks = {cell: None for cell in answer.distinct if isinstance(cell, str) and _NO_LABEL.fullmatch(cell)}
+    blanks = {cell: None for cell in answer.distinct if isinstance(cell, str) and _label(gold, cell) is None}
     return replace(answer, raw=replaced(answer.cells, blanks)) if len(blanks) == 1 else None
 
 
-def _label(cell: str | None) -> str | None:
-    return (
-        None
-        if cell is None or _NO_LABEL.fullmatch(cell)
-        else " ".join(cell.replace("_", " ").casefold().split())
-    )
+def _label(gold: Column, cell: str | None) -> str | None:
+    """None for a cell that stands for a missing label, as `Unknown` does, or `No tier` under `tier`."""
+    if cell is None:
+        return None
+    blank = _NO_LABEL.fullmatch(text := _folded(cell))
+    return None if blank and all(term in gold.terms for term in terms(blank["subject"] or "")) else text
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.replace("_", " ").casefold().split())
 
 
 def joined_names(parts: Sequence[Column], whole: Column) -> Iterator[Cells]:
