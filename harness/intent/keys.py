@@ -78,7 +78,8 @@ class Keys:
         self.links: dict[str, list[Link]] = {name: [] for name in schema.names}
         self._place = {name: place for place, name in enumerate(schema.names)}
         cheapest: dict[frozenset[str], int] = {}
-        for link in dict.fromkeys((*_declared(schema), *_guessed(schema), *_same_named(schema))):
+        keyed = [*_declared(schema), *_guessed(schema)]
+        for link in dict.fromkeys((*keyed, *_same_named(schema, keyed))):
             pair = frozenset((link.child, link.parent))
             if len(pair) == 2 and cheapest.setdefault(pair, link.cost) == link.cost:
                 self.links[link.child].append(link)
@@ -204,7 +205,12 @@ def _guessed(schema: Schema) -> Iterator[Link]:
                     yield Link(GUESSED, table.name, parent, ((column.name, key),))
 
 
-def _same_named(schema: Schema) -> Iterator[Link]:
+def _same_named(schema: Schema, keyed: Iterable[Link]) -> Iterator[Link]:
+    """Join two tables on a key that both hold, unless a junction table refers to both."""
+    children: dict[str, set[str]] = {name: set() for name in schema.names}
+    for link in keyed:
+        if link.child != link.parent:
+            children[link.parent].add(link.child)
     sharers: dict[str, list[tuple[str, str]]] = {}
     for table in schema.tables:
         for column in table.columns if not table.foreign_keys else ():
@@ -212,4 +218,5 @@ def _same_named(schema: Schema) -> Iterator[Link]:
                 sharers.setdefault(column.name.lower(), []).append((table.name, column.name))
     for found in sharers.values():
         for (parent, key), (child, name) in combinations(found if len(found) <= MAX_SHARERS else (), 2):
-            yield Link(SAME_NAME, child, parent, ((name, key),))
+            if children[parent].isdisjoint(children[child]):
+                yield Link(SAME_NAME, child, parent, ((name, key),))

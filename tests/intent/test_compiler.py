@@ -123,6 +123,17 @@ def test_joins_are_inferred_where_no_key_is_declared():
     ]
 
 
+def test_a_junction_table_goes_before_a_key_that_two_tables_happen_to_share():
+    columns = {
+        "orders": ("order_id", "restaurant_id", "total"),
+        "items": ("item_id", "restaurant_id", "name"),
+        "order_items": ("order_id", "item_id"),
+    }
+    tables = tuple(Table(name, tuple(map(Column, own))) for name, own in columns.items())
+    (sql,) = candidates(Schema("sqlite", tables), output=["orders.total", "items.name"])
+    assert "order_items" in sql and "restaurant_id" not in sql
+
+
 def test_awkward_names_and_namespaces_are_quoted(postgres):
     seed = """CREATE SCHEMA stock; CREATE TABLE stock."Part.s" (id int PRIMARY KEY, "a""b" text);
     CREATE TABLE "user" ("Part" int REFERENCES stock."Part.s", "select" text);
