@@ -63,6 +63,16 @@ INSERT INTO fct_invoices VALUES (1, 1, 0), (2, 3, 8);
 CREATE TABLE fct_usage_daily (usage_date DATE, account_id INTEGER, api_calls INTEGER, storage_gb REAL);
 INSERT INTO fct_usage_daily VALUES ('2025-01-01', 1, 3, 5), ('2025-01-02', 1, 4, 6);
 """
+DELIVERY = """
+CREATE TABLE restaurants (restaurant_id INTEGER, name TEXT, last_order_at TEXT);
+INSERT INTO restaurants VALUES (1, 'Taco Town', '2024-01-02'), (2, 'Green Bowl', '2024-02-03');
+CREATE TABLE menu_items (item_id INTEGER, restaurant_id INTEGER, name TEXT);
+INSERT INTO menu_items VALUES (1, 1, 'Burrito'), (2, 1, 'Cola'), (3, 2, 'Salad');
+CREATE TABLE orders (order_id INTEGER, restaurant_id INTEGER, delivery_seconds INTEGER);
+INSERT INTO orders VALUES (1, 1, 900), (2, 2, 300), (3, 2, 400);
+CREATE TABLE rollup (city TEXT, orders INTEGER);
+INSERT INTO rollup VALUES ('Austin', 1), ('Dallas', 1);
+"""
 INSURER = """
 CREATE TABLE agents (agent_id INTEGER PRIMARY KEY, name TEXT, commission_pct REAL);
 INSERT INTO agents VALUES (1, 'Ann Kim', 2), (2, 'Bo Roe', 5);
@@ -162,6 +172,20 @@ def test_an_insurers_tables_mislead_only_the_looser_question(tmp_path, question,
     answer = harness.ask(question, db)
     assert answer.status == "abstained" and reason in answer.reason
     assert harness.ask(plain, db).rows == [(value,)]
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("How many orders were placed in Austin?", "Both orders and rollup.orders"),
+        ("Which restaurant sold the most items?", "may not be what the question counts"),
+        ("Which restaurant has the most deliveries?", "whether to add up"),
+        ("When was the last order?", "would list every"),
+    ],
+)
+def test_a_rollup_or_a_catalog_is_not_taken_for_the_events(tmp_path, question, reason):
+    answer = harness.ask(question, change(tmp_path / "delivery.sqlite", DELIVERY))
+    assert answer.status == "abstained" and reason in answer.reason
 
 
 def test_a_word_that_names_a_table_is_not_taken_for_half_of_a_columns_name(tmp_path):

@@ -96,6 +96,16 @@ def _loose_name(draft: Draft, part: Part) -> Iterator[str]:
             yield f"Both {table.name} and {part.column.item.name} could be meant."
 
 
+def _rolled_up(draft: Draft, part: Part) -> Iterator[str]:
+    """A column of monthly `orders` need not add up to the table of orders."""
+    wording, column = draft.wording, part.column
+    if column is None or "sum" not in part.ops or column.dimension or _is_meant(draft, column.table):
+        return
+    for table in (one for at in part.places | part.shared for one in wording.entities(at)):
+        if table not in draft.tables and not wording.tables[table].cost:
+            yield f"Both {table.name} and {column.item.name} could be meant."
+
+
 def _other_place(draft: Draft, part: Part) -> Iterator[str]:
     """A driver need not live in the depot's city, nor a parcel go to its sender's country."""
     grain, column = draft.grain, part.column
@@ -162,7 +172,8 @@ def _other_count(draft: Draft, part: Part) -> Iterator[str]:
     # A sale of towels is not a towel, and a customer who is a teacher is not one whom we employ.
     by_value = "filters_its_rows" in part.needs or part.op == "count_distinct"
     is_deal = by_value and any(one.is_tally or one.is_amount for one in table.columns)
-    if is_deal or (wording.find(_OUR_TRADE) and not draft.is_named(grain)):
+    is_catalog = part.op != "count" and "count" in part.ops and grain.label and wording.find("sold")
+    if is_deal or is_catalog or (wording.find(_OUR_TRADE) and not draft.is_named(grain)):
         yield f"The rows of {grain.name} may not be what the question counts."
 
 
@@ -191,7 +202,8 @@ def _unasked_sum(draft: Draft, part: Part) -> Iterator[str]:
     if wording.find("total|sum|combined"):
         return
     said = {wording.words[at] for at in part.places}
-    as_count = said & {"many", "number"} and column.unit and not wording.unit(column.dimension)
+    is_ranked = column.dimension != "money" and any(map(wording.is_plural, part.places))
+    as_count = (said & {"many", "number"} or is_ranked) and column.unit and not wording.unit(column.dimension)
     of_one = part.role == "order" and not said & {"most", "least", "fewest", "top"}
     if as_count or (of_one and FLOWS.isdisjoint(column.words)) or _NOT_TOTALS & {*column.words}:
         yield f'It is not clear whether to add up {column.item.name}. Say "total" if so.'
@@ -211,6 +223,8 @@ def _other_time(draft: Draft, part: Part) -> Iterator[str]:
     for dated in table.columns if is_past and steps else ():
         if dated.kind == "time" and steps.intersection(dated.words):
             yield f'Both {column.item.name} and {dated.item.name} could be meant. Say "status" for the first.'
+    if wording.find("when (?:was|is) (?:the|our)") and not (draft.filters or draft.orders or draft.sums_up):
+        yield f'The answer would list every {column.item.name}. Say "latest" or "earliest" for one.'
     is_level = _PERIODIC & {*table.words} and _LEVELS & {*column.words}
     if "sum" in part.ops and (is_level or lemma("snapshot") in table.words):
         by_day = any(one.kind == "time" and one.op in ("column", "date") for one in draft.subjects)
@@ -263,6 +277,7 @@ _CHECKS = (
     _other_person,
     _when,
     _loose_name,
+    _rolled_up,
     _other_place,
     _other_owner,
     _old_versions,
