@@ -64,8 +64,8 @@ CREATE TABLE fct_usage_daily (usage_date DATE, account_id INTEGER, api_calls INT
 INSERT INTO fct_usage_daily VALUES ('2025-01-01', 1, 3, 5), ('2025-01-02', 1, 4, 6);
 """
 DELIVERY = """
-CREATE TABLE restaurants (restaurant_id INTEGER, name TEXT, last_order_at TEXT);
-INSERT INTO restaurants VALUES (1, 'Taco Town', '2024-01-02'), (2, 'Green Bowl', '2024-02-03');
+CREATE TABLE restaurants (restaurant_id INTEGER, name TEXT, last_order_at TEXT, year INTEGER);
+INSERT INTO restaurants VALUES (1, 'Taco Town', '2024-01-02', 1999), (2, 'Green Bowl', '2024-02-03', 2020);
 CREATE TABLE menu_items (item_id INTEGER, restaurant_id INTEGER, name TEXT);
 INSERT INTO menu_items VALUES (1, 1, 'Burrito'), (2, 1, 'Cola'), (3, 2, 'Salad');
 CREATE TABLE orders (order_id INTEGER, restaurant_id INTEGER, delivery_seconds INTEGER);
@@ -181,6 +181,7 @@ def test_an_insurers_tables_mislead_only_the_looser_question(tmp_path, question,
         ("Which restaurant sold the most items?", "may not be what the question counts"),
         ("Which restaurant has the most deliveries?", "whether to add up"),
         ("When was the last order?", "would list every"),
+        ("Number of menu items per year", "restaurants.year, which may be about something else"),
     ],
 )
 def test_a_rollup_or_a_catalog_is_not_taken_for_the_events(tmp_path, question, reason):

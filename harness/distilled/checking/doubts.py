@@ -34,6 +34,7 @@ _UNDER_WAY = lemmas("ship dispatch send")
 _RECURRING = lemmas("mrr arr seat")
 _LEVELS = _RECURRING | lemmas("active balance storage stock inventory hand headcount")
 _STAFF = lemmas("employee staff headcount")
+_PERIODS = lemmas("year quarter month week")
 _PERIODIC = lemmas("daily weekly monthly")
 _SHARES = lemmas("percent percentage rate ratio")
 _UNPAID = lemmas("failed declined")
@@ -121,7 +122,8 @@ def _other_owner(draft: Draft, part: Part) -> Iterator[str]:
     if column and not _is_meant(draft, column.table):
         is_state = part.role == "filter" and column.table is not draft.grain and _STATES & {*column.words}
         is_staff = "sum" in part.ops and _STAFF & {*column.words} and wording.find("we|our")
-        if is_state or is_staff:
+        is_period = column.table is not draft.grain and column.table.label and _PERIODS & {*column.words}
+        if is_state or is_staff or (is_period and len(column.words) == 1):
             yield f"The answer would come from {column.item.name}, which may be about something else."
     # "Manager" is no mere linking word beside a `manager_id` that the query does not follow.
     said = {wording.tokens[at].lemma for at in part.shared} if "links_two_things" in part.needs else set()
