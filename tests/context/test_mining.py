@@ -26,6 +26,11 @@ def with_filter(test):
     return "".join(f"SELECT {output} FROM dim_customer WHERE {test};\n" for output in outputs)
 
 
+def test_pasted_queries_with_no_break_spaces_count(mined):
+    [found] = mined(with_filter("NOT is_test").replace(" ", "\xa0")).filters
+    assert found.sql == "NOT is_test"
+
+
 def test_spellings_count_together_and_the_rest_is_skipped(mined):
     found = mined(LOG)
     assert {(one.table, one.sql, one.when) for one in found.filters if "test" not in one.sql} == {

@@ -13,6 +13,7 @@ from harness.core.files import read_text
 from harness.core.schema import Dialect
 from harness.database.engines.rules import rules_of
 from harness.database.lexer import ANY_SQL, STRING, Lexer
+from harness.datasets.files.sqltext import plain_spaces
 from harness.datasets.files.tabular import SUFFIXES, read_csv
 
 MAX_MINED = 20_000
@@ -45,14 +46,14 @@ def read_log(path: Path, dialect: Dialect) -> Counter[str]:
     # With no pattern for words, the lexer stops only at quotes and comments, and so is quick.
     lexer, calls = replace(rules_of(dialect).lexer, other="(?!)"), Counter[str]()
     for text, count in _rows(path) if path.suffix.lower() in SUFFIXES else _chunks(path):
-        for sql in _queries(text, lexer):
+        for sql in _queries(plain_spaces(text), lexer):
             calls[sql] += count
     return calls
 
 
 def _rows(path: Path) -> Iterator[tuple[str, int]]:
     for record in read_csv(path, [_QUERY_COLUMNS], lenient=True):
-        text = next((record.fields[name] for name in _QUERY_COLUMNS if name in record.fields), "")
+        text = record.fields.get(record.find(*_QUERY_COLUMNS) or "", "")
         yield str(text), max(1, _count(str(record.fields.get("calls", ""))))
 
 
