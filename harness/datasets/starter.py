@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -22,7 +22,6 @@ _CASES_PER_KIND = 3
 _TRIES_PER_KIND = 25
 _MAX_ROWS = 12
 _TIMEOUT_S = 2.0
-_HEADER = ("id", "question", "ref_sql", "wrong_sql", "trap", "tags")
 
 
 @dataclass(frozen=True)
@@ -40,26 +39,22 @@ def write_starter(authority: DatabaseAuthority, folder: Path, as_csv: bool = Fal
             raise InputError("it exists, and a suite is never overwritten. Name a new folder.", folder / name)
     if as_csv and folder.resolve() == Path(authority.location.address):
         raise InputError("the cases would become one of the tables. Name another folder.", folder)
-    rows = [
-        (f"case-{number}", case.question, case.ref_sql, case.wrong_sql, case.trap, "starter")
-        for number, case in enumerate(starter_cases(authority), start=1)
-    ]
-    folder.mkdir(parents=True, exist_ok=True)
+    cases = [{"id": f"case-{n}", **vars(case)} for n, case in enumerate(starter_cases(authority), start=1)]
     path = folder / ("cases.csv" if as_csv else "cases.jsonl")
     if as_csv:
-        tabular.write_csv(path, _HEADER, rows)
+        tabular.write_csv(path, [*cases[0], "tags"], [[*case.values(), "starter"] for case in cases])
     else:
-        cases = (dict(zip(_HEADER, (*row[:-1], [row[-1]]), strict=True)) for row in rows)
-        write_whole(path, "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in cases))
+        lines = (json.dumps(case | {"tags": ["starter"]}, ensure_ascii=False) + "\n" for case in cases)
+        write_whole(path, "".join(lines))
     write_pointer(folder, authority.location.address)
-    return path, len(rows)
+    return path, len(cases)
 
 
 def starter_cases(authority: DatabaseAuthority) -> list[Case]:
     """Make a few cases of each kind. They name tables and columns, and never a cell's value."""
     schema = authority.schema(samples=False)
     cases: list[Case] = []
-    for kind in _KINDS:
+    for kind in (_counts, _fanouts, _groups, _nulls):
         sound = (case for case in islice(kind(schema), _TRIES_PER_KIND) if _is_sound(case, authority))
         cases += islice(sound, _CASES_PER_KIND)
     if not cases:
@@ -119,9 +114,6 @@ def _nulls(schema: Schema) -> Iterator[Case]:
         select = f"SELECT COUNT(*) FROM {_name(table, schema)} WHERE {quote(column.name)}"
         question = f"In how many rows of {table.name} is {column.name} missing?"
         yield Case(question, f"{select} IS NULL", f"{select} = NULL", "null_handling")
-
-
-_KINDS: tuple[Callable[[Schema], Iterator[Case]], ...] = (_counts, _fanouts, _groups, _nulls)
 
 
 def _plain_columns(schema: Schema) -> Iterator[tuple[Table, Column]]:

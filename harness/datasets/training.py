@@ -56,9 +56,8 @@ def training_pairs(paths: Iterable[Path], databases: str | None = None) -> list[
         file = _read(Path(path))
         refuse_dev_questions(file.path, file.examples)
         known = _known_databases(file, databases)
-        left_out = copies_of_dev(
-            file.path, file.format, {name: found.schema for name, found in known.items()}
-        )
+        schemas = {name: database.schema for name, database in known.items()}
+        left_out = copies_of_dev(file.path, file.format, schemas)
         pairs = [pair for pair in _pairs(file, known) if pair.example.question.database not in left_out]
         if not pairs:
             raise InputError("it has no gold query outside the dev databases. Give a training file.", path)

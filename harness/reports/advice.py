@@ -44,13 +44,13 @@ class _Answer(NamedTuple):
 
 
 class _Advice(NamedTuple):
-    count_: int
+    found: int
     total: int
     text: str
     """What follows "3 of 5" in its sentence."""
 
     def __str__(self) -> str:
-        return f"{self.count_} of {self.total} {self.text}"
+        return f"{self.found} of {self.total} {self.text}"
 
 
 def advise_runs(runs: Sequence[Run]) -> list[str]:
@@ -62,13 +62,13 @@ def advise_runs(runs: Sequence[Run]) -> list[str]:
             given.setdefault(advice.text, {})[label] = advice
     lines = []
     for text, by_run in given.items():
-        total = _Advice(sum(a.count_ for a in by_run.values()), sum(a.total for a in by_run.values()), text)
+        total = _Advice(sum(a.found for a in by_run.values()), sum(a.total for a in by_run.values()), text)
         lines.append(printable_line(f"{some(list(by_run), 6)}: {total}"))
     return lines
 
 
 def advise(traces: Iterable[Trace]) -> Iterator[_Advice]:
-    answers = [_answer(trace) for trace in traces if _speaks_of_the_model(trace)]
+    answers = [_answer(trace) for trace in traces if _is_down_to_the_model(trace)]
     if not (misses := [answer for answer in answers if not answer.correct]):
         return
     remedy = {name: texts[answers[0].external] for name, texts in _REMEDIES.items()}
@@ -92,7 +92,7 @@ def advise(traces: Iterable[Trace]) -> Iterator[_Advice]:
         yield _Advice(broken, len(answers), f"answers end in parse or execution errors: {remedy['broken']}.")
 
 
-def _speaks_of_the_model(trace: Trace) -> bool:
+def _is_down_to_the_model(trace: Trace) -> bool:
     """A model took part, and no draft of a wrong answer was stopped by our linker, policy or limits."""
     if not trace.calls or not trace.verdict.scored or trace.verdict.outcome.startswith("gold_"):
         return False

@@ -7,7 +7,7 @@ from harness.core.text import printable
 from harness.datasets.files.tabular import csv_text
 from harness.reports.compare.columns import columns, legend, paper_table
 from harness.reports.compare.paired import Comparison, Pair
-from harness.reports.compare.rows import Standing
+from harness.reports.compare.rows import Standing, total_counts
 from harness.reports.tables import Block, Table, dollars, duration, percent, points, some
 
 SENTENCES = {
@@ -23,6 +23,9 @@ SENTENCES = {
         "the difference could be anything from {low} to {high} points."
     ),
 }
+_HEADER = (
+    "run", "right", "accuracy", "95% interval", "calls", "tokens", "cost", "per correct", "median", "p95",
+)  # fmt: skip
 _SHOWN_ELSEWHERE = (
     "accuracy", "interval", "difference", "corrected", "rank", "corrected_rank", "calls", "tokens", "cost",
     "latency",
@@ -31,25 +34,11 @@ _SHOWN_ELSEWHERE = (
 
 def overview(comparison: Comparison, names: Sequence[str] = ()) -> list[Block]:
     """The main table and the findings. With groups or chosen columns, the main table is the paper's."""
+    main: list[Block]
     if names or comparison.runs[0].keys:
-        main: list[Block] = [
-            paper_table(comparison, columns(comparison, names), "Results"),
-            legend(comparison),
-        ]
+        main = [paper_table(comparison, columns(comparison, names), "Results"), legend(comparison)]
     else:
-        header = [
-            "run",
-            "right",
-            "accuracy",
-            "95% interval",
-            "calls",
-            "tokens",
-            "cost",
-            "per correct",
-            "median",
-            "p95",
-        ]
-        main = [Table("Accuracy, cost and latency", header, list(map(_standing_row, comparison.runs)))]
+        main = [Table("Accuracy, cost and latency", _HEADER, list(map(_standing_row, comparison.runs)))]
     return [*main, *map(sentence, comparison.pairs), *comparison.notes]
 
 
@@ -143,10 +132,9 @@ def _count_tables(comparison: Comparison) -> Iterator[Table]:
 
 
 def _names(counts: Sequence[dict[str, int]]) -> list[str]:
-    """The commonest first."""
-    return sorted(
-        {name for found in counts for name in found}, key=lambda n: (-sum(c.get(n, 0) for c in counts), n)
-    )
+    """List what was counted, the commonest first."""
+    totals = total_counts(counts)
+    return sorted(totals, key=lambda name: (-totals[name], name))
 
 
 def as_csv(comparison: Comparison) -> str:
@@ -168,19 +156,10 @@ def _csv_row(run: Standing, comparison: Comparison) -> dict[str, object]:
     row["accuracy_low"], row["accuracy_high"] = run.interval or (None, None)
     for pair in (pair for pair in comparison.pairs if pair.label == run.label):
         row["difference"], row["difference_low"], row["difference_high"] = pair.difference, *pair.interval
-        row |= {
-            "p": pair.p,
-            "p_corrected": pair.p_corrected,
-            "finding": pair.finding,
-            "baseline": pair.baseline,
-        }
+        row |= {name: getattr(pair, name) for name in ("p", "p_corrected", "finding", "baseline")}
         row |= {way: len(ids) for way, ids in _flips(pair)}
     for one in (one for one in comparison.corrections if one.label == run.label):
-        row |= {
-            "corrected_accuracy": one.corrected_accuracy,
-            "rank": one.rank,
-            "corrected_rank": one.corrected_rank,
-        }
+        row |= {name: getattr(one, name) for name in ("corrected_accuracy", "rank", "corrected_rank")}
     for name, figure in run.metrics.items():
         row[name], row[f"{name}_spread"] = figure
     row |= {f"pass@{k}": share for k, share in run.pass_at_k.items()}

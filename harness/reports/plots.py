@@ -1,7 +1,6 @@
 """Figures for papers, MLflow and notebooks. They use no window, and none of pyplot's global state."""
 
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from harness.core.errors import InputError
-from harness.reports.compare.rows import Standing
+from harness.reports.compare.rows import Standing, total_counts
 from harness.reports.tables import printable_line
 
 MARKERS = "osD^vP*"
@@ -95,7 +94,7 @@ def failures_by_stage(runs: Sequence[Standing]) -> Figure:
 
 def _failures(runs: Sequence[Standing], counts: Sequence[Mapping[str, int]], title: str) -> Figure:
     figure, axes = blank_figure(title, height=1.9 + 0.4 * len(runs))
-    common = [name for name, _ in sum(map(Counter, counts), Counter[str]()).most_common(MOST_CAUSES)]
+    common = list(total_counts(counts))[:MOST_CAUSES]
     bars = {name: [found.get(name, 0) for found in counts] for name in common}
     bars["the rest"] = [sum(n for name, n in found.items() if name not in common) for found in counts]
     ends = [0] * len(runs)
@@ -149,10 +148,9 @@ def _styles(runs: Sequence[Standing]) -> list[tuple[str, str]]:
 
 
 def _costs(runs: Sequence[Standing]) -> tuple[str, Sequence[float]]:
-    for unit, totals in (
-        ("dollars", [run.cost_usd for run in runs]),
-        ("tokens", [run.tokens for run in runs]),
-    ):
+    by_unit: dict[str, Sequence[float | None]]
+    by_unit = {"dollars": [run.cost_usd for run in runs], "tokens": [run.tokens for run in runs]}
+    for unit, totals in by_unit.items():
         if None not in totals and any(totals):
             return unit, [total or 0 for total in totals]
     return "model calls", [run.model_calls for run in runs]

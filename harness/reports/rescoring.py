@@ -1,6 +1,5 @@
 """Opens a stored run's dataset and scorer again, to judge answers on today's data or under other gold."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,15 +8,13 @@ from typing import Any
 
 from harness.config.build import TARGET, build
 from harness.core.errors import InputError
-from harness.core.secrets import MASK
 from harness.database.settings import Policy
 from harness.datasets.dataset import Dataset
+from harness.datasets.loaders.layout import without_masks
 from harness.datasets.source import DatasetSource
 from harness.scoring.execution import ExecutionScorer
 from harness.scoring.scorer import Scorer
 from harness.store.run import Run
-
-_MASKED = re.compile(rf":{re.escape(MASK)}(?=@)|\w+={re.escape(MASK)}&?")
 
 
 def dataset_source(run: Run) -> DatasetSource:
@@ -27,8 +24,7 @@ def dataset_source(run: Run) -> DatasetSource:
 def open_dataset(run: Run, databases: str | None = None, gold: Path | None = None) -> Dataset:
     """The run's dataset as it is today, or every question of `gold` on the run's databases."""
     options = _options(run, "dataset")
-    # A stored address has its password masked. Without the mask, the driver looks for one by its own rules.
-    options["databases"] = databases or _MASKED.sub("", options.get("databases") or "") or None
+    options["databases"] = databases or without_masks(options.get("databases") or "") or None
     policy = build(_options(run, "policy"), Policy, "policy")
     if gold:
         with suppress(InputError):  # A published run does not say where its data is.
@@ -37,7 +33,7 @@ def open_dataset(run: Run, databases: str | None = None, gold: Path | None = Non
     return build(options, DatasetSource, "dataset").load(policy=policy)
 
 
-def open_judge(run: Run, dataset: Dataset) -> ExecutionScorer:
+def open_scorer(run: Run, dataset: Dataset) -> ExecutionScorer:
     """The scorer that gave the run its verdicts."""
     options = _options(run, "scorer")
     if isinstance(options.get("metric"), Mapping):

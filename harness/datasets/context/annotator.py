@@ -67,7 +67,8 @@ class Annotator:
         guarded = replace(schema, tables=tuple(map(self._with_personal_columns, schema.tables)))
         mined = _mined(self._log, guarded) if self._log else Mined(TeamFragments(), Usage(), 0)
         if self._log and not mined.queries:
-            warnings.append(f"No query in {self._log.name} reads a table of this database.")
+            advice = "Check that it is UTF-8, and that each query ends in a semicolon."
+            warnings.append(f"No query in {self._log.name} reads a table of this database. {advice}")
         own = mined.fragments if self._edited is None else self._edited
         defined = {tuple(terms(name)) for one in dbt.measures for name in (one.name, *one.synonyms)}
         logged = [one for one in own.measures if tuple(terms(one.name)) not in defined]
@@ -86,10 +87,11 @@ class Annotator:
             chosen,
         )
         if self._edited:
-            warnings += _unfit(self._edited, kept)
+            warnings += _left_out_warnings(self._edited, kept)
         settled = {name for one in chosen for name in (one.table, *one.instead_of)}
         by_layer = preferences(schema, {}, dbt.upstream) if self._project else ()
-        schema = _with_habits(schema, joins, [*chosen, *(p for p in by_layer if p.table not in settled)])
+        preferred = [*chosen, *(one for one in by_layer if one.table not in settled)]
+        schema = _with_keys_and_replacements(schema, joins, preferred)
         schema = replace(schema, tables=tuple(_with_measure_names(table, rules) for table in schema.tables))
         knowledge = Knowledge(kept, tuple(filters), tuple(rules), mined.usage)
         for warning in warnings:
@@ -100,18 +102,16 @@ class Annotator:
         relation = Relation("", "", table.namespace, table.bare_name, table.is_view, 0, False, True)
 
         def marked(column: Column) -> Column:
-            return (
-                replace(column, personal=True)
-                if lists.denied(self._personal, relation, column.name)
-                else column
-            )
+            is_listed = lists.denied(self._personal, relation, column.name)
+            return replace(column, personal=True) if is_listed else column
 
         return replace(table, columns=tuple(map(marked, table.columns))) if self._personal else table
 
 
 def _mined(log: Path, schema: Schema) -> Mined:
     """Mine a log, or read the result from the cache, where it lies under the content of all that it needs."""
-    path = cache_dir("mined") / f"{digest([_code(), file_digest(log), schema.dialect, schema.tables])}.json"
+    key = digest([_source_hash(), file_digest(log), schema.dialect, schema.tables])
+    path = cache_dir("mined") / f"{key}.json"
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return msgspec.json.decode(path.read_bytes(), type=Mined)
     if log.stat().st_size > _LARGE_LOG_BYTES:
@@ -122,7 +122,7 @@ def _mined(log: Path, schema: Schema) -> Mined:
 
 
 @cache
-def _code() -> str:
+def _source_hash() -> str:
     package = Path(__file__).parents[2]
     folders = ("datasets/context", "fragments/team", "intent")
     return digest([file_digest(path) for name in folders for path in sorted((package / name).rglob("*.py"))])
@@ -185,7 +185,7 @@ def _visible(records: Iterable[Preference], schema: Schema) -> Iterator[Preferen
             yield amended(record, table=table.name, instead_of=others)
 
 
-def _unfit(given: TeamFragments, kept: TeamFragments) -> Iterator[str]:
+def _left_out_warnings(given: TeamFragments, kept: TeamFragments) -> Iterator[str]:
     advice = "It is not valid SQL, names something that is absent or denied, or holds a personal value."
     records: list[Filter | Measure] = [*given.filters, *given.measures]
     for record in records:
@@ -206,7 +206,9 @@ def _with_measure_names(table: Table, rules: Iterable[MeasureRule]) -> Table:
     return replace(table, description=f"{table.description} Measures: {names}.".strip()) if names else table
 
 
-def _with_habits(schema: Schema, joins: Iterable[Join], chosen: Iterable[Preference]) -> Schema:
+def _with_keys_and_replacements(
+    schema: Schema, joins: Iterable[Join], chosen: Iterable[Preference]
+) -> Schema:
     """Mark the replaced tables, and declare each join to a key. The commonest join is first, and wins."""
     replaced = {name: one.table for one in chosen for name in one.instead_of}
     keys: dict[str, list[ForeignKey]] = {name: [] for name in schema.names}

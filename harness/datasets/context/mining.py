@@ -88,9 +88,8 @@ def mine(statements: Sequence[Statement], schema: Schema) -> Mined:
     miners = [_Miner(table, by_table[table.name], schema) for table in schema.tables if by_table[table.name]]
     by_name = {miner.table.name: miner for miner in miners}
     measures: dict[tuple[str, ...], Measure] = {}
-    for _, measure in sorted(
-        (pair for one in miners for pair in one.measures(by_name)), key=lambda pair: -pair[0]
-    ):
+    counted = (pair for miner in miners for pair in miner.measures(by_name))
+    for _, measure in sorted(counted, key=lambda pair: -pair[0]):
         measures.setdefault(tuple(terms(measure.name)), measure)
     fragments = TeamFragments(
         filters=tuple(found for miner in miners for found in miner.filters()),
@@ -107,7 +106,7 @@ def _weight(uses: Sequence[Use]) -> float:
 
 
 def _is_enough(uses: Sequence[Use], least: int) -> bool:
-    """Two statements are enough if both are run often."""
+    """Whether there are `least` uses, or two that are run often."""
     return len(uses) >= least or (len(uses) >= 2 and _weight(uses) >= 3 * least)
 
 
@@ -212,12 +211,9 @@ class _Miner:
         for name, found in named.items():
             sql, count = Counter(sql for sql, _ in found).most_common(1)[0]
             uses = [use for written, use in found if written == sql]
-            is_telling = set(terms(name)) - _VAGUE - table_words(self.table) and not _PERIOD.search(name)
-            if (
-                not is_telling
-                or count < max(2, USUAL * len(found))
-                or set.intersection(*(u.elsewhere for u in uses))
-            ):
+            is_specific = set(terms(name)) - _VAGUE - table_words(self.table) and not _PERIOD.search(name)
+            is_rare = count < max(2, USUAL * len(found))
+            if not is_specific or is_rare or set.intersection(*(use.elsewhere for use in uses)):
                 continue
             bound = bind(sql, self.table, self.schema, condition=False)
             where = self._where(name, uses, miners)
@@ -255,9 +251,7 @@ class _Miner:
         return where
 
     def joins(self) -> Iterator[Join]:
-        counts = Counter(join for use in self.all_uses for join in use.joins)
-        for (columns, parent, references), count in counts.most_common():
-            if _is_enough(
-                [use for use in self.all_uses if (columns, parent, references) in use.joins][:2], 2
-            ):
-                yield Join(self.table.name, columns, parent, references, f"{count} queries")
+        counts = Counter(join for use in self.all_uses for join in dict.fromkeys(use.joins))
+        for join, count in counts.most_common():
+            if count >= 2:
+                yield Join(self.table.name, *join, f"{count} queries")

@@ -21,7 +21,6 @@ GOLD_FIELDS = (
     "correct_sql", "true_sql",
 )  # fmt: skip
 
-_QUESTION_VARIANT = re.compile(r".*question")
 _STARTS_AS_SQL = re.compile(r"\s*(?:select\s|with\s.+\sas\s*\()", re.IGNORECASE | re.DOTALL)
 
 
@@ -89,7 +88,7 @@ def possible_gold_field(record: Record, question: str | None) -> str | None:
 def _question_fields(record: Record, chosen_sql: str | None) -> list[str]:
     if "question" in record.fields:
         return ["question"]
-    names = [name for name in record.fields if name in QUESTION_FIELDS or _QUESTION_VARIANT.fullmatch(name)]
+    names = [name for name in record.fields if name in QUESTION_FIELDS or name.endswith("question")]
     # Where another field holds the SQL, `query` is what the user asked.
     if not names and "query" in record.fields and (chosen_sql or record.find(*GOLD_FIELDS, "sql")):
         is_sql = chosen_sql == "query" or _STARTS_AS_SQL.match(record.text("query"))

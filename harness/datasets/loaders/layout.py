@@ -22,6 +22,7 @@ POINTER = "database.txt"
 """A file beside a suite, whose one line stands in for `dataset.databases`."""
 
 _SUFFIXES = (".sqlite", ".duckdb", ".db", ".sqlite3")
+_MASKED = re.compile(rf":{re.escape(MASK)}(?=@)|[\w-]+\s*=\s*{re.escape(MASK)}&?")
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,7 @@ class Layout:
         return DatabaseSource(location, descriptions, self._variants(location, name))
 
     def descriptions(self, name: str) -> Descriptions:
-        described = (read_descriptions(folder / name) for folder in self.folders)
-        return next(filter(None, described), {})
+        return next(filter(None, (read_descriptions(folder / name) for folder in self.folders)), {})
 
     def locate(self, name: str) -> str | Path | None:
         """Find a URL, a database file, a seed or a folder of data files."""
@@ -69,9 +69,8 @@ class Layout:
             candidates = [home / f"{name}{suffix}" for home in homes for suffix in _SUFFIXES]
             if not self.questions.loader.benchmark:
                 candidates.insert(0, Path(given or self.questions.path.parent) / "seed.sql")
-        return next((path.absolute() for path in candidates if path.is_file()), None) or self._data_files(
-            name
-        )
+        found = next(filter(Path.is_file, candidates), None)
+        return found.absolute() if found else self._data_files(name)
 
     def home(self, name: str) -> str:
         """What `dataset.databases` must say to find this database, and its siblings, from any folder."""
@@ -134,6 +133,11 @@ class Layout:
         return files if len(files) > 1 else ()
 
 
+def without_masks(address: str) -> str:
+    """Drop a redacted address's masked secrets, so that the driver looks for them by its own rules."""
+    return _MASKED.sub("", address).rstrip("?& ") if MASK in address else address
+
+
 def write_pointer(folder: Path, databases: str) -> None:
     """Write a URL without its password, or a path, which is relative if the database is near the suite."""
     pointer = databases
@@ -143,8 +147,7 @@ def write_pointer(folder: Path, databases: str) -> None:
         settings = conninfo_to_dict(pointer)
         pointer = make_conninfo("", **{key: settings[key] for key in settings if "password" not in key})
     elif is_address(pointer):
-        mask = re.escape(MASK)
-        pointer = re.sub(rf":{mask}(?=@)|[\w-]+\s*=\s*{mask}&?", "", redact(pointer)).rstrip("?& ")
+        pointer = without_masks(redact(pointer))
     elif Path(pointer).is_relative_to(folder.resolve().parent):
         pointer = os.path.relpath(pointer, folder.resolve())
     write_whole(folder / POINTER, pointer + "\n")

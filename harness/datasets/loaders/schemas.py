@@ -73,13 +73,11 @@ class SchemaLookup:
         if listing is None:
             return {}
         names: dict[str, dict[str, str]] = {}
-        for (table, column), (_, readable) in zip(
-            listing.column_names_original, listing.column_names, strict=False
-        ):
+        columns = zip(listing.column_names_original, listing.column_names, strict=False)
+        for (table, column), (_, readable) in columns:
             if table >= 0 and (description := describe(column, readable)):
-                names.setdefault(listing.table_names_original[table].lower(), {})[column.lower()] = (
-                    description
-                )
+                owner = listing.table_names_original[table].lower()
+                names.setdefault(owner, {})[column.lower()] = description
         return names
 
     @cached_property

@@ -78,9 +78,8 @@ def _fill(database: Path, seed: Path, engine: Engine) -> None:
                             raise TimeoutError
                     except (part.ERROR, TimeoutError, ValueError) as error:
                         _refuse_dump(script, seed)
-                        cause = (
-                            f"the seed ran for over {MAX_SECONDS} s" if expired.is_set() else _cause(error)
-                        )
+                        late = f"the seed ran for over {MAX_SECONDS} s"
+                        cause = late if expired.is_set() else _cause(error)
                         message = f"{engine.title} stopped here: {cause}. Correct the statement."
                         raise InputError(message) from None
             builder.db.commit()
@@ -124,16 +123,13 @@ def _statements(script: str) -> list[tuple[int, str]]:
 def _refuse_dump(script: str, seed: Path) -> None:
     for server in registry.engines():
         if server.dump_marks and re.search(server.dump_marks, script, re.MULTILINE):
+            titles = " or ".join(registry.engine(name).title for name in registry.seed_engines())
             raise InputError(
-                f"this is a {server.title} dump, and a seed is built in {' or '.join(_titles())}. Restore it "
+                f"this is a {server.title} dump, and a seed is built in {titles}. Restore it "
                 f"with `{server.restore_command.format(file=seed.name)}`, then give that database's "
                 f"{server.schemes[0]}:// URL as dataset.databases (--databases in `score`).",
                 seed,
             )
-
-
-def _titles() -> list[str]:
-    return [registry.engine(name).title for name in registry.seed_engines()]
 
 
 def _cause(error: Exception) -> str:

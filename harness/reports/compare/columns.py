@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harness.core.errors import InputError, did_you_mean
 from harness.reports.compare.paired import Comparison
-from harness.reports.compare.rows import RATES, Figure, Standing
+from harness.reports.compare.rows import RATES, Mean, Standing
 from harness.reports.tables import Table, dollars, duration, points, printable_line
 
 _TITLES = {
@@ -95,7 +95,7 @@ def _every_column(comparison: Comparison) -> Iterator[Column]:
     pairs = {pair.label: pair for pair in comparison.pairs}
     corrections = {one.label: one for one in comparison.corrections}
 
-    def shares(name: str, title: str, figures: Sequence[Figure | None], default: bool = True) -> Column:
+    def shares(name: str, title: str, figures: Sequence[Mean | None], default: bool = True) -> Column:
         cells = [_share(one, 1 if name == "attempts" else 100) if one else "" for one in figures]
         # An oracle's score is a ceiling, and rows on different data do not compete.
         rivals = {at: one.mean for at, one in enumerate(figures) if one and not runs[at].oracle}
@@ -109,29 +109,28 @@ def _every_column(comparison: Comparison) -> Iterator[Column]:
     def texts(name: str, title: str, show: Callable[[Standing], object]) -> Column:
         return Column(name, title, [str(show(run) or "") for run in runs])
 
-    def difference(run: Standing) -> object:
-        pair = pairs.get(run.label)
-        return pair and points(pair.difference).replace("-", "−") + "†" * (
-            pair.finding in ("better", "worse")
-        )
+    def difference(run: Standing) -> str:
+        if not (pair := pairs.get(run.label)):
+            return ""
+        return points(pair.difference).replace("-", "−") + "†" * (pair.finding in ("better", "worse"))
 
     yield shares(
-        "accuracy", "accuracy", [None if r.accuracy is None else Figure(r.accuracy, r.spread) for r in runs]
+        "accuracy", "accuracy", [None if r.accuracy is None else Mean(r.accuracy, r.spread) for r in runs]
     )
     yield texts("interval", "95% interval", lambda run: run.interval and str(run.interval).replace("%", ""))
     yield texts("difference", "difference", difference)
     if corrections:
         yield shares(
-            "corrected", "corrected gold", [Figure(corrections[r.label].corrected_accuracy) for r in runs]
+            "corrected", "corrected gold", [Mean(corrections[r.label].corrected_accuracy) for r in runs]
         )
         yield texts("rank", "rank", lambda run: corrections[run.label].rank)
         yield texts("corrected_rank", "corrected rank", lambda run: corrections[run.label].corrected_rank)
     for part in comparison.slices:
-        figures = [Figure(part.accuracy[run.label]) if run.label in part.accuracy else None for run in runs]
+        figures = [Mean(part.accuracy[run.label]) if run.label in part.accuracy else None for run in runs]
         yield shares(f"{part.by}:{part.name}", part.name, figures, default=False)
     most = {max(run.pass_at_k) for run in runs if run.pass_at_k}
     for k in sorted({k for run in runs for k in run.pass_at_k}):
-        figures = [Figure(run.pass_at_k[k]) if k in run.pass_at_k else None for run in runs]
+        figures = [Mean(run.pass_at_k[k]) if k in run.pass_at_k else None for run in runs]
         yield shares(f"pass@{k}", f"pass@{k}", figures, default=k in most)
     for name in dict.fromkeys(name for run in runs for name in run.metrics):
         figures = [run.metrics.get(name) for run in runs]
@@ -143,5 +142,5 @@ def _every_column(comparison: Comparison) -> Iterator[Column]:
     yield texts("latency", "latency", lambda run: run.latency_ms is not None and duration(run.latency_ms))
 
 
-def _share(figure: Figure, scale: int) -> str:
+def _share(figure: Mean, scale: int) -> str:
     return " ± ".join(f"{scale * value:.{1 if scale > 1 else 2}f}" for value in figure if value is not None)

@@ -9,7 +9,7 @@ from harness.core.example import Example, NoGold
 from harness.core.trace import Trace
 from harness.datasets.dataset import Dataset
 from harness.reports.compare.rows import Row
-from harness.reports.rescoring import open_dataset, open_judge
+from harness.reports.rescoring import open_dataset, open_scorer
 from harness.scoring.execution import Answer, ExecutionScorer
 from harness.store.rescore import answer_of
 from harness.store.run import Run
@@ -31,9 +31,9 @@ class Correction:
 def corrected(rows: Sequence[Row], gold: Path, databases: str | None) -> tuple[list[Correction], list[str]]:
     """An example that the file lacks, or asks in other words, keeps its verdict. The notes count those."""
     dataset = open_dataset(rows[0].runs[0], databases, gold)
-    judges: dict[str, ExecutionScorer] = {}
+    scorers: dict[str, ExecutionScorer] = {}
     kept: dict[bool, set[str]] = {True: set(), False: set()}  # By whether the example has a verdict.
-    marks = [[pair for run in row.runs for pair in _verdicts(run, dataset, judges, kept)] for row in rows]
+    marks = [[pair for run in row.runs for pair in _verdicts(run, dataset, scorers, kept)] for row in rows]
     old = [
         sum(was for was, _ in pairs) / len(pairs) if row.cases else None
         for row, pairs in zip(rows, marks, strict=True)
@@ -65,7 +65,7 @@ def corrected(rows: Sequence[Row], gold: Path, databases: str | None) -> tuple[l
 
 
 def _verdicts(
-    run: Run, dataset: Dataset, judges: dict[str, ExecutionScorer], kept: dict[bool, set[str]]
+    run: Run, dataset: Dataset, scorers: dict[str, ExecutionScorer], kept: dict[bool, set[str]]
 ) -> list[tuple[bool, bool]]:
     """Each answer's verdict, before and after."""
     examples = [example for example in dataset.examples if example.gold is not NoGold.UNKNOWN]
@@ -74,13 +74,12 @@ def _verdicts(
     by_text = {_asked(example.question.database, example.question.text): example for example in examples}
 
     def example_of(trace: Trace) -> Example | None:
-        example = by_id.get(trace.id)
-        # A published trace has no question.
-        if example and _asked(
-            example.question.database, example.question.text if trace.question else ""
-        ) == _asked(trace.database, trace.question):
-            return example
-        return by_text.get(_asked(trace.database, trace.question))
+        asked = _asked(trace.database, trace.question)
+        if example := by_id.get(trace.id):
+            text = example.question.text if trace.question else ""  # A published trace has no question.
+            if _asked(example.question.database, text) == asked:
+                return example
+        return by_text.get(asked)
 
     unchanged: list[tuple[bool, bool]] = []
     before: list[bool] = []
@@ -100,10 +99,10 @@ def _verdicts(
                 unchanged.append((trace.correct, trace.correct))
     if not answers:
         raise InputError(f"holds none of the questions that {run.folder} answered.", dataset.path)
-    scorer = repr([run.summary.metric, run.config.get("scorer")])
-    if scorer not in judges:  # Runs with one scorer share its cache of gold results.
-        judges[scorer] = open_judge(run, dataset)
-    after = (verdict.correct for verdict in judges[scorer].score(answers))
+    key = repr([run.summary.metric, run.config.get("scorer")])
+    if key not in scorers:  # Runs with one scorer share its cache of gold results.
+        scorers[key] = open_scorer(run, dataset)
+    after = (verdict.correct for verdict in scorers[key].score(answers))
     return [*zip(before, after, strict=True), *unchanged]
 
 

@@ -20,7 +20,7 @@ RATES = (
 """The summary's own means."""
 
 
-class Figure(NamedTuple):
+class Mean(NamedTuple):
     mean: float
     spread: float | None = None
     """The sample standard deviation over repeats and runs, if there are several."""
@@ -62,7 +62,7 @@ class Standing:
     accuracy: float | None
     spread: float | None
     interval: Interval | None
-    metrics: dict[str, Figure]
+    metrics: dict[str, Mean]
     """Every further metric that the runs have."""
     pass_at_k: dict[int, float]
     accuracy_at_k: dict[int, float]
@@ -105,21 +105,20 @@ class Row:
                 sums["accuracy"] += trace.correct
                 if trace.verdict.soft_f1 is not None:
                     sums.update({"soft_f1": trace.verdict.soft_f1})
-                if trace.verdict.scores:
-                    sums.update(trace.verdict.scores)
+                sums.update(trace.verdict.scores)
         self.cases = {name: cases[name] for name in sorted(cases, key=id_order)}
         self.data = digest(sorted({digest(run.fingerprint.data) for run in self.runs}))[:12]
 
     def standing(self) -> Standing:
         summaries, trials = [run.summary for run in self.runs], self._trials.values()
         names = dict.fromkeys(name for sums in trials for name in sums if name != "n")
-        metrics = {name: figure([sums[name] / sums["n"] for sums in trials]) for name in names}
+        metrics = {name: _mean([sums[name] / sums["n"] for sums in trials]) for name in names}
         accuracy = metrics.pop("accuracy", None)
         if flagged := [s.unflagged.accuracy for s in summaries if s.unflagged and s.unflagged.n < s.n]:
-            metrics["unflagged_accuracy"] = figure(flagged)
+            metrics["unflagged_accuracy"] = _mean(flagged)
         for name in RATES:
             if None not in (values := [getattr(summary, name) for summary in summaries]):
-                metrics[name] = figure(values)
+                metrics[name] = _mean(values)
         correct, cost = sum(summary.correct for summary in summaries), _total(s.cost_usd for s in summaries)
         scored = sum(sums["n"] for sums in trials)
         timed = all(summary.timed for summary in summaries)
@@ -145,13 +144,13 @@ class Row:
             cost_per_correct_usd=cost / correct if cost is not None and correct else None,
             latency_ms=fmean(s.latency_ms for s in summaries) if timed else None,
             latency_p95_ms=fmean(s.latency_p95_ms for s in summaries) if timed else None,
-            failures=_counts(summary.failures for summary in summaries),
-            failure_kinds=_counts(summary.failure_kinds for summary in summaries),
+            failures=total_counts(summary.failures for summary in summaries),
+            failure_kinds=total_counts(summary.failure_kinds for summary in summaries),
         )
 
 
-def figure(values: Sequence[float]) -> Figure:
-    return Figure(fmean(values), stdev(values) if len(values) > 1 else None)
+def _mean(values: Sequence[float]) -> Mean:
+    return Mean(fmean(values), stdev(values) if len(values) > 1 else None)
 
 
 def _tokens(summary: Summary) -> int | None:
@@ -164,7 +163,8 @@ def _total(values: Iterable[float | None]) -> float | None:
     return None if None in known else sum(filter(None, known))
 
 
-def _counts(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+def total_counts(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """Add up counts by name, the commonest first."""
     return dict(sum(map(Counter, counts), Counter[str]()).most_common())
 
 

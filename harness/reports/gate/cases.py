@@ -1,12 +1,11 @@
 """A run's cases as the gate reads them, and how the suite and its schema changed between two runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.core.errors import InputError
 from harness.core.result import Result
-from harness.core.trace import Span
 from harness.core.verdict import Verdict
 from harness.reports.cases import cause, id_order
 from harness.store.run import Run
@@ -54,7 +53,7 @@ def read_cases(run: Run) -> tuple[Cases, set[str]]:
     cases: Cases = {}
     replies: set[str] = set()
     for trace in run.traces(prompts=False):
-        _add_replies(trace.spans, replies)
+        replies.update(span.reply.id for span in trace.walk() if span.reply and span.reply.id)
         if trace.verdict.scored:
             if trace.id not in cases:
                 cases[trace.id] = Case(trace.trap, trace.question, trace.gold, trace.case_digest)
@@ -71,15 +70,6 @@ def read_cases(run: Run) -> tuple[Cases, set[str]]:
             "this run has no gold, and so no verdicts. Gate runs on a suite with gold.", run.folder
         )
     return {name: cases[name] for name in sorted(cases, key=id_order)}, replies
-
-
-def _add_replies(spans: Sequence[Span], replies: set[str]) -> None:
-    """Several times as quick as `Trace.calls`, which matters on a large run."""
-    for span in spans:
-        if span.reply and span.reply.id:
-            replies.add(span.reply.id)
-        if span.children:
-            _add_replies(span.children, replies)
 
 
 def is_edited(before: Case, after: Case) -> bool | None:
@@ -108,17 +98,15 @@ def schema_changes(baseline: Run, candidate: Run) -> Iterator[str]:
     for name in (name for name in old if name in new):
         where = f" in {name}" if len(new) > 1 else ""
         if name in baseline.schemas and name in candidate.schemas:
-            changes = [
-                f"{change}{where}." for change in _tables(baseline.schemas[name], candidate.schemas[name])
-            ]
-            yield from changes or (
-                [f"The schema is the same, but the data changed{where}."] * (old[name] != new[name])
-            )
+            changes = list(_table_changes(baseline.schemas[name], candidate.schemas[name]))
+            yield from (f"{change}{where}." for change in changes)
+            if not changes and old[name] != new[name]:
+                yield f"The schema is the same, but the data changed{where}."
         elif old[name] != new[name]:
             yield f"The schema or data changed{where}. One of the runs is too old to record its schema."
 
 
-def _tables(old: _Tables, new: _Tables) -> Iterator[str]:
+def _table_changes(old: _Tables, new: _Tables) -> Iterator[str]:
     for table in dict.fromkeys([*old, *new]):
         if table not in old or table not in new:
             yield f"Table {table} was {_how(table in old, table in new)}"

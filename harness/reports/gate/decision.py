@@ -1,7 +1,7 @@
 """Decides whether a candidate run may take the place of a baseline."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from harness.core.errors import InputError, did_you_mean
@@ -109,7 +109,9 @@ def gate(baseline: RunName, candidate: RunName, rules: Rules | None = None) -> D
         notes.append("The suite changed, and the baseline is too old to show which cases were edited.")
 
     def changes(names: Sequence[str]) -> list[Change]:
-        return [_change(name, old.get(name), new.get(name)) for name in names]
+        latest = old | new
+        was, now = ({name: case.score for name, case in cases.items()} for cases in (old, new))
+        return [Change(n, latest[n].trap, latest[n].question, was.get(n), now.get(n)) for n in names]
 
     return Decision(
         passed=all(check.passed for check in checks),
@@ -143,10 +145,8 @@ def _require_comparable(baseline: Run, candidate: Run, old_replies: set[str], re
             f"{shared} of the candidate's {len(replies)} replies are the baseline's own, "
             f"from the cache, {advice}"
         )
-    if (
-        0 < candidate.summary.model_calls == candidate.summary.cached_calls
-        and not candidate.fingerprint.fresh
-    ):
+    all_cached = 0 < candidate.summary.model_calls == candidate.summary.cached_calls
+    if all_cached and not candidate.fingerprint.fresh:
         raise InputError(f"Every reply of the candidate came from the cache, {advice}")
 
 
@@ -188,13 +188,10 @@ def _accuracy_checks(old: Cases, new: Cases, shared: Cases, rules: Rules) -> Ite
         found = check(
             f"trap {trap}", [n for n in names if n in steady], None if protected else rules.trap_tolerance
         )
-        gone = [
-            n for n in names if n not in shared and old[n].score == 1 and not (n in new and new[n].score == 1)
-        ]
-        if protected and gone:
-            found = Check(
-                found.name, False, f"{found.detail}; removed, or edited and wrong: {some(gone)}", found.lost
-            )
+        were_right = (n for n in names if n not in shared and old[n].score == 1)
+        if protected and (gone := [n for n in were_right if n not in new or new[n].score < 1]):
+            detail = f"{found.detail}; removed, or edited and wrong: {some(gone)}"
+            found = replace(found, passed=False, detail=detail)
         yield found
     if len(shared) < len(old):
         detail = f"{len(shared)} of the baseline's {len(old)}, at least {rules.min_shared:.0%} needed"
@@ -206,14 +203,6 @@ def _loss(name: str, before: Case, after: Case, show_rows: bool) -> Loss:
     rows = (wrong.verdict.missing_rows, wrong.verdict.extra_rows) if show_rows else ((), ())
     gold = after.gold[0] if after.gold else None
     return Loss(name, before.trap, wrong.cause, after.question, wrong.sql, before.answers[0].sql, gold, *rows)
-
-
-def _change(name: str, before: Case | None, after: Case | None) -> Change:
-    case = after or before
-    assert case is not None
-    return Change(
-        name, case.trap, case.question, before.score if before else None, after.score if after else None
-    )
 
 
 def _ceiling_checks(summary: Summary, rules: Rules) -> Iterator[Check]:

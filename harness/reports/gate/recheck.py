@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from harness.core.errors import HarnessError
 from harness.core.verdict import Verdict
@@ -59,8 +60,9 @@ class Recheck:
         marks |= {name: _marks(after[name]) for name in rest if self._same_answer(before[name], after[name])}
         unchecked = [name for name in rest if name not in marks]
         marks |= {name: _marks(after[name]) for name in self._flipped_by_the_metric(unchecked)}
-        for name in (name for name in doubted if name in marks):
-            self._update(name, marks[name])
+        self.outdated = [n for n in doubted if n in marks and fmean(marks[n]) != before[n].score]
+        for name in self.outdated:
+            before[name].score = fmean(marks[name])
         if self.new_metric:
             was, now = self.baseline.summary.metric, self.candidate.summary.metric
             how = "with other options" if was == now else f"under {was}, and the candidate under {now}"
@@ -83,7 +85,7 @@ class Recheck:
         names = [name for name in names if all(a.sql or a.status != "ok" for a in cases[name].answers)]
         if not names or not can_reopen(self.candidate, self.after):
             return {}
-        from harness.reports.rescoring import open_dataset, open_judge
+        from harness.reports.rescoring import open_dataset, open_scorer
 
         try:
             dataset = open_dataset(self.candidate, self.databases)
@@ -92,7 +94,7 @@ class Recheck:
             }
             names = [name for name in names if name in examples]
             answers = [(examples[name], answer.result()) for name in names for answer in cases[name].answers]
-            verdicts = iter(open_judge(by, dataset).score(answers))
+            verdicts = iter(open_scorer(by, dataset).score(answers))
         except (HarnessError, OSError) as error:
             # The message may name a server and a user, which have no place on a pull request.
             logging.getLogger(__name__).warning("Cannot run the baseline's queries again: %s", error)
@@ -116,23 +118,11 @@ class Recheck:
 
         If that cannot be done either, a loss counts and a gain does not.
         """
-        flips = [
-            name for name in names if self.new_metric and self.after[name].score != self.before[name].score
-        ]
-        scores = {
-            name: sum(marks) / len(marks)
-            for name, marks in self._judged(self.baseline, self.after, flips).items()
-        }
-        return [
-            n
-            for n in flips
-            if scores.get(n, min(self.before[n].score, self.after[n].score)) == self.before[n].score
-        ]
-
-    def _update(self, name: str, marks: Marks) -> None:
-        if (score := sum(marks) / len(marks)) != self.before[name].score:
-            self.outdated.append(name)
-            self.before[name].score = score
+        before, after = self.before, self.after
+        flips = [name for name in names if self.new_metric and after[name].score != before[name].score]
+        scores = {name: min(before[name].score, after[name].score) for name in flips}
+        scores |= {name: fmean(marks) for name, marks in self._judged(self.baseline, after, flips).items()}
+        return [name for name in flips if scores[name] == before[name].score]
 
 
 def _marks(case: Case) -> Marks:

@@ -18,12 +18,8 @@ def headline(decision: Decision) -> str:
     failed = [check.name for check in decision.checks if not check.passed]
     if failed:
         return f"Gate failed on {some(failed)}"
-    left_out = {
-        "removed": len(decision.removed),
-        "edited": len(decision.edited),
-        "outdated": len(decision.outdated),
-    }
-    counts = ", ".join(f"{count} {how}" for how, count in left_out.items() if count)
+    sizes = {how: len(getattr(decision, how)) for how in ("removed", "edited", "outdated")}
+    counts = ", ".join(f"{size} {how}" for how, size in sizes.items() if size)
     return f"Gate passed on {decision.shared} shared cases ({counts})" if counts else "Gate passed"
 
 
@@ -104,13 +100,8 @@ def _closing(decision: Decision) -> Iterator[Block]:
 
 def _change_row(how: str, change: Change) -> list[str]:
     words: dict[float | None, str] = {None: "", 0: "wrong", 1: "right"}
-    return [
-        change.id,
-        how,
-        words.get(change.before, "flaky"),
-        words.get(change.after, "flaky"),
-        change.question,
-    ]
+    verdicts = (words.get(score, "flaky") for score in (change.before, change.after))
+    return [change.id, how, *verdicts, change.question]
 
 
 def _losses(decision: Decision) -> list[Loss]:

@@ -56,9 +56,8 @@ def render(
         "withheld": withheld,
     }
     # With no "<" in it, no text can end the element that holds the data.
-    return (
-        msgspec.json.encode(data).replace(b"<", b"\\u003c").join(_page_around_data(" against ".join(labels)))
-    )
+    encoded = msgspec.json.encode(data).replace(b"<", b"\\u003c")
+    return encoded.join(_page_around_data(" against ".join(labels)))
 
 
 def _page_around_data(title: str) -> list[bytes]:

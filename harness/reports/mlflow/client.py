@@ -24,6 +24,7 @@ KEY_TAG, NAME_TAG, NOTE_TAG = "sqlharness.key", "mlflow.runName", "mlflow.note.c
 HIDDEN = "mlflow.sqlharness."
 """Starts the tags that we keep for ourselves. The UI hides every tag under `mlflow.`."""
 PROGRESS_TAG = f"{HIDDEN}progress"
+_ARTIFACT_COLUMNS = {"experiments": "artifact_location", "runs": "artifact_uri", "trace_tags": "value"}
 
 
 class Experiment:
@@ -180,11 +181,7 @@ def _relocate_artifacts(file: Path, root: Path) -> None:
             )
             if not any((root / run_id).is_dir() for (run_id,) in runs.fetchall()) and _exists(old):
                 continue  # Another output folder logs to this store, and keeps the artifacts.
-            for table, column in (
-                ("experiments", "artifact_location"),
-                ("runs", "artifact_uri"),
-                ("trace_tags", "value"),
-            ):
+            for table, column in _ARTIFACT_COLUMNS.items():
                 connection.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                     f"WHERE instr({column} || '/', :old || '/') = 1",

@@ -72,7 +72,7 @@ def run_entry(run: Run, launches: Sequence[Launch]) -> Entry:
         started_ms=started,
         ended_ms=max(started, min(ends, default=started)),
         params=as_text(params),
-        tags=as_text(tags | _at_a_glance(summary)),
+        tags=as_text(tags | _view_columns(summary)),
         points=[Point(name, value) for name, value in _numbers(summary)],
     )
 
@@ -108,14 +108,13 @@ def _unfinished(
     )
 
 
-def _at_a_glance(summary: Summary) -> dict[str, str]:
+def _view_columns(summary: Summary) -> dict[str, str]:
     """The saved view's columns. They are text, since the UI can neither round a metric nor say "unknown"."""
     causes = Counter(summary.failure_kinds or summary.failures)
+    right = f"{summary.correct}/{summary.n - summary.unscored}"
     named = [f"{cause.replace('_', ' ')} ({count})" for cause, count in causes.most_common(1)]
     return {
-        "right": "no gold"
-        if summary.accuracy is None
-        else f"{summary.correct}/{summary.n - summary.unscored}",
+        "right": "no gold" if summary.accuracy is None else right,
         "tokens": "unknown" if summary.tokens is None else f"{summary.tokens:,}",
         "cost": dollars(summary.cost_usd),
         "latency": duration(summary.latency_ms) if summary.timed else "unknown",
@@ -140,12 +139,10 @@ def _numbers(summary: Summary) -> Iterator[tuple[str, float]]:
     if summary.accuracy is not None:
         figures["accuracy_pct"] = round(100 * summary.accuracy, 1)
     for name, value in figures.items():
-        parts = (
-            {f"{name}/{key}": part for key, part in value.items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
-        yield from ((key, part) for key, part in parts.items() if type(part) in (int, float))
+        if isinstance(value, dict):
+            yield from ((f"{name}/{key}", part) for key, part in value.items() if type(part) in (int, float))
+        elif type(value) in (int, float):
+            yield name, value
 
 
 def description(run: Run, launches: Sequence[Launch], page: str, comparisons: Sequence[str]) -> str:

@@ -7,16 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from harness.store.run import Run
 
 FIRST_CHOICES = ("dataset", "dataset.limit", "model", "metric", "repeats")
-UNTELLING = (
-    "tracking",
-    "output_dir",
-    "spending",
-    "executor",
-    "hydra",
-    "dataset",
-    "model.base_url",
-    "model.prices",
-)
+UNNAMED = (
+    "tracking", "output_dir", "spending", "executor", "hydra", "dataset", "model.base_url", "model.prices",
+)  # fmt: skip
 """Overrides that a group's name leaves out: they change no result, or the name of the data covers them."""
 
 
@@ -47,8 +40,8 @@ def data_name(runs: Iterable[Run]) -> str:
 def sweep_name(runs: Sequence[Run], command: str) -> str:
     """A sweep's data, then the overrides that it varied, then its other overrides."""
     overrides = [word for word in _words(command) if "=" in word and not word.startswith("-")]
-    telling = [text for text in overrides if "," in text or not text.lstrip("+~").startswith(UNTELLING)]
-    words = " ".join(_without_folders(text) for text in sorted(telling, key=lambda text: "," not in text))
+    named = [text for text in overrides if "," in text or not text.lstrip("+~").startswith(UNNAMED)]
+    words = " ".join(_without_folders(text) for text in sorted(named, key=lambda text: "," not in text))
     return ": ".join(filter(None, [data_name(runs), words])) or "sweep"
 
 

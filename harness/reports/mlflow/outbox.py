@@ -21,9 +21,8 @@ def drain(experiment: Experiment) -> Iterator[Run]:
         root = path.with_name("artifacts")
         files = {file.relative_to(root).as_posix(): file for file in root.rglob("*") if file.is_file()}
         if destination.is_remote:  # These two quote result cells.
-            files = {
-                name: file for name, file in files.items() if name not in ("inspector.html", "examples.json")
-            }
+            files.pop("inspector.html", None)
+            files.pop("examples.json", None)
         with experiment.lock:
             logged = experiment.run_for(entry)
             experiment.write(logged, replace(entry, params={}, points=[]) if runs else entry)

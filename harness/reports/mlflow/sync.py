@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import cycle, islice
-from pathlib import Path
 
 from mlflow.entities import Run as Logged
 
@@ -56,7 +55,8 @@ class Sync:
         for run in drain(self.experiment):
             self._log(run, Detail(traces, local))
         problems = []
-        for run in _stored_runs(destination.output_dir):
+        # Unlike `list_runs`, this finds the runs that failed before they had a fingerprint.
+        for run in map(Run, sorted(destination.output_dir.glob("runs/*.*.*"))):
             try:
                 self._catch_up_run(run, traces)
             except Exception as error:
@@ -105,11 +105,9 @@ class Sync:
             for group_id, name in groups.items():
                 experiment.add_to_group(logged, group_id, name)
             first = _first_sweep(logged, sweeps)
-            tags = {
-                LABEL_TAG: entry.name,
-                SWEEP_TAG: first,
-                **({"sweep": groups[first]} if first in groups else {}),
-            }
+            tags = {LABEL_TAG: entry.name, SWEEP_TAG: first}
+            if first in groups:
+                tags["sweep"] = groups[first]
             if COLOR_TAG not in logged.data.tags:
                 tags[COLOR_TAG] = next(self._colors)
             experiment.write(logged, replace(entry, tags=entry.tags | tags))
@@ -162,11 +160,6 @@ class Sync:
         launches = self._launches(run)
         peers = {sweep.id: [*map(self._results, sweep.runs)] for sweep in _sweeps(run, launches)}
         return f"{digest([self._results(run), launches])[:16]} {digest(peers)[:16]}"
-
-
-def _stored_runs(output_dir: Path) -> list[Run]:
-    """List an output folder's runs, with those that failed before they had a fingerprint."""
-    return [Run(folder) for folder in sorted(output_dir.glob("runs/*.*.*"))]
 
 
 def _needs_upgrade(logged: Logged) -> bool:

@@ -239,8 +239,6 @@ def _conditional(measure: Measure) -> str:
     if not measure.where:
         return measure.sql
     found = re.fullmatch(r"(\w+\((?:DISTINCT )?)([^()]*)\)", measure.sql)
-    return (
-        f"{found[1]}CASE WHEN {measure.where} THEN {'1' if found[2] == '*' else found[2]} END)"
-        if found
-        else ""
-    )
+    if not found:
+        return ""
+    return f"{found[1]}CASE WHEN {measure.where} THEN {'1' if found[2] == '*' else found[2]} END)"

@@ -208,12 +208,8 @@ def _add_properties(project: Project, file: Entry, folder: Path, homes: dict[str
 
 def _folder_settings(settings: Entry, node: Node, own: str) -> Iterator[Entry]:
     level = mapping(settings.get(node.kind))
-    for name in (
-        text(settings.get("name")),
-        *node.folders[1:],
-        text(node.properties.get("name")).lower() or own,
-        "",
-    ):
+    own = text(node.properties.get("name")).lower() or own
+    for name in (text(settings.get("name")), *node.folders[1:], own, ""):
         yield {str(key).removeprefix("+"): value for key, value in level.items()}
         level = mapping(level.get(name))
 
