@@ -67,6 +67,10 @@ class Catalog:
         """By name in lower case: whether it only computes, and whether it changes which rows come out."""
         return {name: (bool(safe), bool(rows)) for name, safe, rows in self.rows(self.profile.functions)}
 
+    def shapes_rows(self, function: str) -> bool:
+        """Whether a function in a select list can change which rows come out, as `unnest` does."""
+        return self.functions.get(function, (False, False))[1]
+
     @cached_property
     def row_security(self) -> set[Relation]:
         """The relations from which a row policy may hide rows."""

@@ -52,6 +52,7 @@ OWN = {
         CREATE INDEX by_salary ON vet (salary) WHERE salary > 0;
         CREATE VIEW best_paid AS SELECT name, max(salary) AS most FROM vet;
         CREATE VIRTUAL TABLE vet_search USING fts5(name, salary, content='VET', content_rowid=id);
+        CREATE VIRTUAL TABLE pet_search USING fts5(name, content=pet, content_rowid=id);
         CREATE VIRTUAL TABLE vet_words USING fts5vocab(vet_search, row);
         CREATE VIRTUAL TABLE vault_search USING fts5(code, content='');
         CREATE TRIGGER indexed AFTER INSERT ON vault BEGIN INSERT INTO vault_search VALUES (new.code); END;

@@ -28,6 +28,13 @@ def test_a_broken_view_is_named_once_by_the_command(cli, database):
     assert stderr.count("broken") == 1 and "no such table" in stderr
 
 
+def test_a_duckdb_view_is_read_in_the_form_that_it_is_stored_in(database):
+    seed = """CREATE TABLE vet AS FROM (VALUES (1, 'b'), (2, 'a')) v(salary, name);
+        CREATE VIEW names AS SELECT name, [n + 1 FOR n IN [1]] AS ns FROM vet ORDER BY ALL"""
+    authority = DatabaseAuthority(database("duckdb", seed), policy=POLICY)
+    assert authority.execute("FROM names").rows == [("a", [2]), ("b", [2])]
+
+
 def test_a_partition_is_read_wherever_its_table_is(database):
     seed = """CREATE TABLE log (a INT) PARTITION BY LIST (a); CREATE TABLE log_1 PARTITION OF log DEFAULT;
         CREATE TABLE other (a INT)"""

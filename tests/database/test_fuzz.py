@@ -27,6 +27,7 @@ WRAPPERS = (
     "SELECT name FROM (QUERY) t",
     "SELECT count(*) FROM (QUERY) t",
     "SELECT EXISTS (QUERY) FROM vet",
+    "SELECT ARRAY(QUERY)",
     "WITH c AS (QUERY) SELECT (SELECT count(*) FROM c) FROM vet v",
 )
 VOLATILE = re.compile(r"random|now|current_|today|ctid|tableoid|xm(?:in|ax)", re.IGNORECASE)

@@ -32,6 +32,11 @@ class Relation(NamedTuple):
         return self.name if self.rank == 0 else f"{self.namespace}.{self.name}"
 
     @property
+    def is_virtual(self) -> bool:
+        """Whether it is one of SQLite's virtual tables, such as a full-text index."""
+        return bool(self.computed and not self.is_view)
+
+    @property
     def path(self) -> tuple[str, str, str]:
         return self.database, self.namespace, self.name
 

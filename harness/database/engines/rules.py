@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from sqlglot import exp
+from sqlglot import exp, tokenize
 from sqlglot.tokens import Token
 
 from harness.database.engines.profile import words
@@ -75,6 +75,13 @@ class Rules:
     double_quoted_strings: bool = False
     """Whether a double-quoted name that matches no column is read as a string."""
     views_search_own_schema: bool = False
+
+
+def tokens_at(place: Token, text: str) -> list[Token]:
+    """Make tokens for a `rewrite` to insert, all at the position of an existing one."""
+    return [
+        Token(t.token_type, t.text, place.line, place.col, place.start, place.end) for t in tokenize(text)
+    ]
 
 
 @cache

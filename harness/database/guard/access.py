@@ -83,7 +83,7 @@ class Access:
                 hidden |= self.catalog.engine.part("rules").RULES.row_locators.difference(order)
             columns = {fold(c.name): c.name for c in described.table.columns if fold(c.name) not in hidden}
             # A virtual table has columns that it does not list, and a broken view is the engine's to explain.
-            is_open = not order or _is_virtual(relation)
+            is_open = not order or relation.is_virtual
             source = Source(fold(relation.name), columns, frozenset(hidden), is_open, exact=True, order=order)
             self._sources[relation] = source
         return self._sources[relation]
@@ -130,7 +130,7 @@ class Access:
                 return Verdict(hidden, obstacle, f" ({refusal.reason.partition('. ')[0].rstrip('.')})")
         if hidden and all(column.name in hidden for column in described.table.columns):
             return Verdict(hidden, "all its columns are hidden")
-        if hidden and (relation.is_partition or _is_virtual(relation)):
+        if hidden and (relation.is_partition or relation.is_virtual):
             # A partition tells the range of its key, and a full-text search reads every column.
             return Verdict(hidden, "it would reveal a hidden column")
         return Verdict(hidden)
@@ -216,10 +216,6 @@ class Access:
 
     def _is_listed_out(self, relation: Relation, column: str) -> bool:
         return not lists.passes(self.policy, [relation], [relation], column)
-
-
-def _is_virtual(relation: Relation) -> bool:
-    return bool(relation.computed and not relation.is_view)
 
 
 def _without(hidden: Mapping[str, frozenset[str]], table: Table) -> Table:

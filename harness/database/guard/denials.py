@@ -5,6 +5,7 @@ from sqlglot.tokens import TokenType
 
 from harness.database.guard import lineage
 from harness.database.guard.lexing import grammar
+from harness.database.guard.parsing import in_context
 from harness.database.guard.query import Query
 from harness.database.guard.refusal import Refusal, shown, some_of
 
@@ -59,11 +60,11 @@ def _check_unparsed_words(query: Query, hidden: frozenset[str]) -> None:
     statement = query.statement
     units = {
         after.start
-        for before, token, after in statement.in_context()
+        for before, token, after in in_context(statement.tokens)
         if before.text.upper() == "EXTRACT" and token.token_type is TokenType.L_PAREN
     }
     names = {node.meta.get("start") for node in statement.tree.find_all(exp.Identifier)}
-    for before, token, after in statement.in_context():
+    for before, token, after in in_context(statement.tokens):
         word = statement.engine.fold(token.text, token.token_type is TokenType.IDENTIFIER)
         if word not in hidden or token.start in names or token.token_type is TokenType.STRING:
             continue
@@ -94,7 +95,7 @@ def types_are_not_hidden(query: Query) -> None:
     words = {TokenType.VAR, TokenType.IDENTIFIER, *grammar(statement.dialect).parser_class.TYPE_TOKENS}
     identifiers = statement.tree.find_all(exp.Identifier)
     others = {node.meta.get("start") for node in identifiers if not node.find_ancestor(exp.DataType)}
-    for _, token, after in statement.in_context():
+    for _, token, after in in_context(statement.tokens):
         word = token.text.lower()
         if after.token_type is TokenType.L_PAREN:
             names_a_type = word in query.rules.type_functions

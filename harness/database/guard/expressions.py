@@ -69,9 +69,13 @@ class ExpressionWalker(ABC):
             if isinstance(node.this, exp.Star):
                 return list(node.this.args.values())
             return [] if isinstance(node.this, exp.Identifier) else [node.this]
-        if isinstance(node, exp.Alias):
+        if isinstance(node, exp.Alias) or (
+            isinstance(node, exp.Collate) and isinstance(node.expression, exp.Column)  # As NOCASE.NOACCENT.
+        ):
             return [node.this]
-        if stands_for_columns(node):
+        if stands_for_columns(node) and scope.sees == "anything":
+            self.whole_rows.append(self.sources)
+        elif stands_for_columns(node):
             self.whole_rows += [level.sources for level in scope.outwards()][: 1 if scope.sources else None]
         if isinstance(node, exp.Anonymous):
             self.calls.append(node)
@@ -80,6 +84,11 @@ class ExpressionWalker(ABC):
             result = self.query(node, scope)
             if not isinstance(node.parent, exp.Exists):
                 self.whole_rows.append([result])
+            return []
+        if isinstance(node, exp.Order) and isinstance(node.this, exp.Query):
+            # In `ARRAY((SELECT ...) ORDER BY ...)`, the keys see the FROM inside the brackets.
+            self.search([node.this], scope)
+            self.rest(node, Scope(ctes=scope.ctes, outer=scope, sees="anything"), "this")
             return []
         if isinstance(node, exp.Dot):
             return self._dotted(node, scope)

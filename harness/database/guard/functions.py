@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.tokens import TokenType
 
+from harness.database.guard.parsing import in_context
 from harness.database.guard.query import Query
 from harness.database.guard.refusal import Refusal, shown
 from harness.database.guard.scope import STAR
@@ -61,7 +62,7 @@ def _from_other_schemas(query: Query) -> Iterator[str]:
 
 def _called(query: Query) -> Iterator[str]:
     """Yield the calls and unusual operators among the tokens, since sqlglot has syntax for some names."""
-    for _, token, after in query.statement.in_context():
+    for _, token, after in in_context(query.statement.tokens):
         is_call = after.token_type is TokenType.L_PAREN and token.start not in query.names.alias_places
         if is_call and (token.token_type is TokenType.IDENTIFIER or token.text.isidentifier()):
             yield token.text.lower()

@@ -64,7 +64,8 @@ def _is_qualified_away(mention: Mention, place: int, rules: Rules) -> bool:
     name, visible = mention.name, mention.scope.visible()
     if place:
         owners = [source for source in visible if source.alias == name[place - 1]]
-        if owners and all(name[place] in owner.columns for owner in owners):
+        is_locator = name[place] in rules.row_locators
+        if owners and all(name[place] in o.columns or (is_locator and not o.hidden) for o in owners):
             return True
     if place == len(name) - 1:
         return False

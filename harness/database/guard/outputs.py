@@ -97,9 +97,22 @@ def stands_for_columns(node: exp.Expr) -> bool:
 
 
 def counts_rows(node: exp.Expr | None) -> bool:
-    if not isinstance(node, exp.Anonymous):
-        return False
-    return node.name.lower() == "count" and [type(argument) for argument in node.expressions] == [exp.Star]
+    return _is_star_call(node, "count")
+
+
+def is_order_by_all(order: exp.Order) -> bool:
+    """Whether a query's ORDER BY is a lone ALL or COLUMNS(*), which sorts by its outputs."""
+    return len(order.expressions) == 1 and _is_star_call(order.expressions[0].this, "columns")
+
+
+def is_in_array(order: exp.Order) -> bool:
+    """In DuckDB's `ARRAY(SELECT ...)`, as in an aggregate, ORDER BY reads FROM and not the outputs."""
+    call = order.find_ancestor(exp.Anonymous, exp.Array)
+    return isinstance(call, exp.Array) or (call is not None and call.name.lower() == "array")
+
+
+def _is_star_call(node: exp.Expr | None, name: str) -> bool:
+    return isinstance(node, exp.Anonymous) and node.name.lower() == name and node.expressions == [exp.Star()]
 
 
 def may_expand(item: exp.Expr, shapes_rows: Callable[[str], bool]) -> bool:

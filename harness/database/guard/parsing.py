@@ -1,20 +1,25 @@
 """sqlglot's parser, bounded in time and depth, for the guard and for anyone else who reads SQL."""
 
 import logging
-from functools import lru_cache
-from itertools import pairwise, zip_longest
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import pairwise
 
 from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect as Grammar
 from sqlglot.errors import ParseError
 from sqlglot.tokens import Token, TokenType
 
 from harness.core.schema import Dialect
 from harness.database.engines.registry import engine
-from harness.database.engines.rules import rules_of
+from harness.database.engines.rules import rules_of, tokens_at
 from harness.database.guard.lexing import grammar, tokenize
 from harness.database.guard.refusal import Refusal, shown
 
 MAX_NESTING = 40
+BOUNDARY = Token(TokenType.SEMICOLON, ";")
+CONSTRUCTORS = ("ARRAY", "LIST")
+INFIX = {TokenType.STAR, TokenType.SLASH, TokenType.MOD, TokenType.NOT}
 OPENING, CLOSING = {TokenType.L_PAREN, TokenType.L_BRACKET}, {TokenType.R_PAREN, TokenType.R_BRACKET}
 # sqlglot backtracks, exponentially: it reads `date(...)` as a type and then as a call, and reads twice
 # what follows LIMIT, OFFSET or a JOIN with no ON.
@@ -32,9 +37,14 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)
 def parse_query(sql: str, dialect: Dialect) -> exp.Expr | None:
     """Parse a single statement, or give None. The tree is shared: `.copy()` it before changing it."""
     try:
-        return _parse(tokenize(sql, dialect), sql, dialect)
+        return _parse(tokenize(sql, dialect), sql, dialect, grammar(dialect))
     except Refusal:
         return None
+
+
+def in_context(tokens: list[Token]) -> Iterator[tuple[Token, Token, Token]]:
+    """Yield each token, between the one before it and the one after."""
+    return zip([BOUNDARY, *tokens], tokens, [*tokens[1:], BOUNDARY], strict=False)
 
 
 def parse_verbatim(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
@@ -43,22 +53,50 @@ def parse_verbatim(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
     sqlglot's own nodes rename functions, and turn some arguments into keywords or drop them.
     """
     rules = rules_of(dialect)
-    for token, after in zip_longest(tokens, tokens[1:]):
-        if token.token_type is TokenType.R_PAREN:
+    for before, token, after in in_context(tokens):
+        kind, following = token.token_type, after.token_type
+        if kind is TokenType.R_PAREN:
             token.comments = [exp.SQLGLOT_ANONYMOUS]
-        elif token.token_type is TokenType.MOD and not rules.percent_limit:
+        elif kind is TokenType.MOD and (following is TokenType.NUMBER or not rules.percent_limit):
             token.token_type = TokenType.SLASH  # sqlglot reads the % in `LIMIT n % 2` as "percent".
-        elif sql[token.start : token.end + 1].lower() in rules.plain_names and not (
-            after and after.text == "("
-        ):
+        elif kind is TokenType.INTERVAL and following in INFIX and before.token_type is not TokenType.DCOLON:
+            token.token_type = TokenType.VAR  # A column of that name, as in `interval * 2`.
+        elif sql[token.start : token.end + 1].lower() in rules.plain_names and after.text not in ("(", "{"):
             token.token_type, token.text = TokenType.IDENTIFIER, token.text.lower()
-    return _parse(tokens, sql, dialect)
+    return _parse(_detach_subscripts(tokens), sql, dialect, _verbatim_grammar(dialect))
 
 
-def _parse(tokens: list[Token], sql: str, dialect: Dialect) -> exp.Expr:
+@cache
+def _verbatim_grammar(dialect: Dialect) -> Grammar:
+    """Keep sqlglot from renumbering a subscript, for which it simplifies it and may drop a subquery."""
+    verbatim = Grammar.get_or_raise(engine(dialect).grammar)
+    verbatim.INDEX_OFFSET = 0
+    return verbatim
+
+
+def _detach_subscripts(tokens: list[Token]) -> list[Token]:
+    """Respell `list(x)[1]` as `list(x) || [1]`, which names the same things.
+
+    sqlglot takes any value called `list` or `array` before a `[` for a constructor's keyword, and drops it.
+    """
+    if not any(token.text.upper() in CONSTRUCTORS for token in tokens):
+        return tokens
+    done: list[Token] = []
+    for before, token, after in in_context(tokens):
+        if token.token_type is TokenType.L_BRACKET and after.token_type is not TokenType.R_BRACKET:
+            is_keyword = before.token_type is TokenType.ARRAY and not (done[1:] and done[-2].text == ".")
+            if before.token_type is TokenType.R_PAREN or (
+                before.text.upper() in CONSTRUCTORS and not is_keyword
+            ):
+                done += tokens_at(token, "||")
+        done.append(token)
+    return done
+
+
+def _parse(tokens: list[Token], sql: str, dialect: Dialect, reader: Grammar) -> exp.Expr:
     if _is_too_deep(tokens, dialect):
         raise _too_deep()
-    parser = grammar(dialect).parser(max_nodes=NODES + NODES_PER_TOKEN * len(tokens))
+    parser = reader.parser(max_nodes=NODES + NODES_PER_TOKEN * len(tokens))
     try:
         trees = parser.parse(tokens, sql)
     except RecursionError:

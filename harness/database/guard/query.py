@@ -43,9 +43,7 @@ class Query:
         tree = statement.tree.expression if isinstance(statement.tree, exp.Create) else statement.tree
         if not isinstance(tree, (exp.Query, exp.Values)):
             raise Refusal("unsupported", "Its query cannot be read.")
-        self.names = References(
-            statement, self._source, self._shapes_rows, access.policy.restricts, bool(view)
-        )
+        self.names = References(statement, self._source, access.catalog, access.policy.restricts, bool(view))
         try:
             self.result = self.names.query(tree, Scope())
         except RecursionError:
@@ -55,6 +53,3 @@ class Query:
         find = self.access.catalog.find
         relation = self.tables[name] = (find((self._home, *name)) if self._home else None) or find(name)
         return self.access.source(relation) if relation else Source(name[-1], open=True)
-
-    def _shapes_rows(self, function: str) -> bool:
-        return self.access.catalog.functions.get(function, (False, False))[1]

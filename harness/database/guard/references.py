@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from harness.database.catalog import Catalog
 from harness.database.guard.expressions import NAME_PARTS, ExpressionWalker
-from harness.database.guard.outputs import compares_hidden_outputs, union_all
+from harness.database.guard.outputs import compares_hidden_outputs, is_in_array, is_order_by_all, union_all
 from harness.database.guard.refusal import Refusal
 from harness.database.guard.scope import Mention, Name, Scope, Source, merged
 from harness.database.guard.select_list import SelectLists
@@ -25,13 +26,13 @@ class References(ExpressionWalker):
         self,
         statement: Statement,
         find_table: Callable[[Name], Source],
-        shapes_rows: Callable[[str], bool],
+        catalog: Catalog,
         restricted: bool,
         in_view: bool = False,
     ) -> None:
         super().__init__(statement)
-        self._find_table = find_table
-        self.select_lists = SelectLists(self, restricted, in_view, shapes_rows)
+        self._find_table, self._catalog = find_table, catalog
+        self.select_lists = SelectLists(self, restricted, in_view, catalog.shapes_rows)
         self.natural_joins: list[list[Source]] = []
         self.alias_places: set[int | None] = set()
         """Where each `name(columns)` starts in the text, which is no call."""
@@ -49,7 +50,8 @@ class References(ExpressionWalker):
         if isinstance(node, exp.Subquery):
             result = self.query(node.this, outer)
             scope.sources.append(UNKNOWN)
-            self.rest(node, scope, "this", "with_", "alias")
+            self._order_by(node, scope, frozenset())
+            self.rest(node, scope, "this", "with_", "alias", "order")
             if node.args.get("order") or node.args.get("pivots"):
                 self.whole_rows.append([result])
             return result
@@ -127,32 +129,24 @@ class References(ExpressionWalker):
         if result.open and node.args.get("order") and self.rules.expression_names == "function":
             called = (self.name(f)[0].lower() for e in node.expressions for f in e.find_all(exp.Anonymous))
             scope = replace(scope, aliases=aliases | {*called, *result.columns, "case", "extract"})
+        walked = ("expressions", "from_", "joins", "with_")
         if not restricted:
-            self.rest(node, scope, "expressions", "from_", "joins", "with_")
+            self.rest(node, scope, *walked)
             return result
         plain = [item.args["alias"] for item in aliased if self.select_lists.is_plain(item)]
         permitted = frozenset(self.name(*plain)).difference(result.hidden)
         self.search([node.args.get(key) for key in ("where", "group", "qualify")], scope)
         self._having(node, in_from, permitted)  # MySQL's sees only the columns that are selected or grouped.
         self._order_by(node, scope, permitted)
-        self.rest(
-            node,
-            in_from,
-            "expressions",
-            "from_",
-            "joins",
-            "with_",
-            "where",
-            "group",
-            "qualify",
-            "having",
-            "order",
-        )
+        self.rest(node, in_from, *walked, "where", "group", "qualify", "having", "order")
         return result
 
     def _order_by(self, node: exp.Expr, scope: Scope, outputs: frozenset[str]) -> None:
-        """Search ORDER BY, where a term that is just an output's name means that output in every engine."""
-        if order := node.args.get("order"):
+        """Search ORDER BY, where a term that is just an output's name means that output."""
+        order = node.args.get("order")
+        if order and is_in_array(order):
+            self.rest(order, scope)
+        elif order and not is_order_by_all(order):
             self.search([t for t in order.expressions if not self._is_output(t.this, outputs)], scope)
             self.rest(order, scope, "expressions")
 
@@ -206,6 +200,12 @@ class References(ExpressionWalker):
             name = self.dotted_name(node)
             is_dummy = len(name) == 1 and name[0] in self.rules.dummy_tables and not inner.quoted
             return Source(name[0]) if is_dummy else self.table(name, scope)
+        if isinstance(node, exp.Table) and isinstance(inner, exp.Anonymous):
+            relation = self._catalog.find(name := self.dotted_name(node))
+            if relation and relation.is_virtual:  # As in `FROM notes('word')`, a full-text search.
+                self.search(inner.expressions, scope)
+                self.rest(node, scope, *NAME_PARTS, *own)
+                return self._find_table(name)
         is_nested = isinstance(inner, (exp.Query, exp.Table, exp.Values))
         if is_nested and isinstance(node, (exp.Subquery, exp.Lateral, exp.Table)):
             self.rest(node, scope, "this", *own)

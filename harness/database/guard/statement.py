@@ -1,6 +1,5 @@
 """The guard's first rules, which need only the text. A write stops here, before any database is contacted."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,11 +10,10 @@ from harness.core.schema import Dialect
 from harness.database.engines.registry import engine
 from harness.database.engines.rules import rules_of
 from harness.database.guard.lexing import tokenize
-from harness.database.guard.parsing import parse_verbatim
+from harness.database.guard.parsing import in_context, parse_verbatim
 from harness.database.guard.refusal import Refusal, shown
 
 ONE_QUERY = "Write one SELECT query."
-BOUNDARY = Token(TokenType.SEMICOLON, ";")
 QUERY_STARTS = {"SELECT", "WITH", "(", "VALUES", "FROM", "TABLE"}
 WRITES = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.Drop, exp.Alter)
 PARAMETERS = (exp.Placeholder, exp.Parameter)
@@ -46,10 +44,6 @@ class Statement:
         ends = [token.start for token in self.tokens if token.token_type is TokenType.SEMICOLON]
         start = max((end + 1 for end in ends if end < first), default=0)
         return self.sql[start : min((end for end in ends if end > first), default=None)].rstrip(" \t\r\n")
-
-    def in_context(self) -> Iterator[tuple[Token, Token, Token]]:
-        """Yield each token, between the one before it and the one after."""
-        return zip([BOUNDARY, *self.tokens], self.tokens, [*self.tokens[1:], BOUNDARY], strict=False)
 
     def written(self, token: Token) -> str:
         """Give a token's text with its quotes, if it has any."""
@@ -102,7 +96,7 @@ def has_no_unsupported_words(statement: Statement) -> None:
     text = statement.sql.upper()
     if not any(word in text for word in (*anywhere, *after_bracket)):
         return
-    for before, token, _ in statement.in_context():
+    for before, token, _ in in_context(statement.tokens):
         word = token.text.upper()
         is_listed = word in anywhere or (word in after_bracket and before.text == "(")
         if is_listed and before.token_type not in HARMLESS_AFTER and statement.written(token).upper() == word:

@@ -3,9 +3,10 @@
 from harness.database.engines.profile import words
 
 UNSAFE = words("""
-    benchmark binlog_gtid_pos des_decrypt des_encrypt found_rows get_lock is_free_lock is_used_lock
-    last_insert_id lastval load_file master_gtid_wait master_pos_wait nextval release_all_locks release_lock
-    row_count setval sleep source_pos_wait statement_digest_text wait_for_executed_gtid_set""")
+    benchmark binlog_gtid_pos connection_id des_decrypt des_encrypt found_rows get_lock is_free_lock
+    is_used_lock last_insert_id lastval load_file master_gtid_wait master_pos_wait nextval release_all_locks
+    release_lock row_count session_user setval sleep source_pos_wait statement_digest_text system_user user
+    wait_for_executed_gtid_set""")
 """Named only so that the refusal can say why."""
 
 _AGGREGATES = """
@@ -36,10 +37,11 @@ _JSON = """
     keys length loose merge merge_patch merge_preserve normalize object overlaps pretty query quote remove
     replace schema_valid search set storage_size table type unquote valid value"""
 _SPATIAL = """
-    area asgeojson astext aswkt buffer centroid contains crosses difference disjoint distance distance_sphere
-    envelope equals geohash geometrytype geomfromgeojson geomfromtext intersection intersects isempty isvalid
-    latitude length longitude makeenvelope numpoints overlaps pointfromtext srid touches transform union
-    within x y"""
+    area asbinary asgeojson astext aswkb aswkt buffer centroid contains convexhull crosses difference disjoint
+    distance distance_sphere endpoint envelope equals geohash geometryfromtext geometryfromwkb geometryn
+    geometrytype geomfromgeojson geomfromtext geomfromwkb intersection intersects isempty isvalid latitude
+    length linefromtext longitude makeenvelope numgeometries numpoints overlaps pointfromtext pointn
+    polyfromtext polygonfromtext simplify srid startpoint touches transform union within x y"""
 _OTHERS = """
     against all any binary cast coalesce convert database greatest if ifnull interval isnull least linestring
     match mbrcontains mbrintersects mbrwithin nullif nvl nvl2 point polygon row schema some version"""

@@ -81,7 +81,7 @@ RULES = Rules(
         name=BACKTICKED,
         unsafe="|".join(UNSAFE),
     ),
-    plain_names=words("anti asof glob ilike install qualify rollback semi uncache"),
+    plain_names=words("anti asof glob ilike install notnull qualify rollback semi tablesample uncache"),
     rewrite=_rewrite,
     unsupported_words=words("INTO PROCEDURE TABLE"),
     unsupported_nodes=(exp.NextValueFor,),

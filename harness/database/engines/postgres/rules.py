@@ -15,7 +15,7 @@ RULES = Rules(
         name=DOUBLE_QUOTED,
         nests_comments=True,
     ),
-    plain_names=OTHERS_KEYWORDS | words("anti asof describe glob if qualify regexp semi"),
+    plain_names=OTHERS_KEYWORDS | words("alter anti asof describe drop glob if qualify regexp semi"),
     rewrite=rewrite,
     keyword_functions=words("""
         all any array coalesce cube current_time current_timestamp greatest grouping json json_array

@@ -7,6 +7,7 @@ from sqlglot.dialects.postgres import Postgres
 from sqlglot.tokens import Token, TokenType
 
 from harness.database.engines.profile import words
+from harness.database.engines.rules import tokens_at
 
 SYMBOLS = re.compile(r"[-+*/<>=~!@#%^&|?]+")
 # An operator is the longest run of symbols. It ends in + or - only if it has a symbol that SQL's own lack.
@@ -61,9 +62,9 @@ def _respell(done: list[Token], rest: list[Token], sql: str) -> None:
     if before == "USING" and SYMBOLS.fullmatch(word):  # ORDER BY a USING >
         del done[-2:]
     elif word == "AS" and before == ")" and _closes_using(done):  # JOIN b USING (id) AS alias
-        done[-1:] = [*_spelled("CROSS JOIN (SELECT NULL)", token), token]
+        done[-1:] = [*tokens_at(token, "CROSS JOIN (SELECT NULL)"), token]
     elif word in TESTS and (before == "IS" or (two_back, before) == ("IS", "NOT")):
-        done[-1:] = [] if after == "NORMALIZED" else _spelled("NULL", token)
+        done[-1:] = [] if after == "NORMALIZED" else tokens_at(token, "NULL")
     elif (before, word) == ("AT", "LOCAL"):
         del done[-2:]
     elif (two_back, before, word) == ("TRIM", "(", "FROM"):
@@ -77,7 +78,7 @@ def _respell(done: list[Token], rest: list[Token], sql: str) -> None:
         token.token_type = TokenType.VAR
     elif _is_typed_literal(token, word, before == ".", rest):  # point '(1, 2)'
         start = -3 if before == "." else -1
-        done[start:] = [rest.pop(), *_spelled("::", token), *done[start:]]
+        done[start:] = [rest.pop(), *tokens_at(token, "::"), *done[start:]]
 
 
 def _closes_using(done: list[Token]) -> bool:
@@ -90,10 +91,3 @@ def _is_typed_literal(token: Token, word: str, qualified: bool, rest: list[Token
         return False
     is_name = token.token_type in (TokenType.VAR, TokenType.IDENTIFIER, TokenType.POINT)
     return qualified or (is_name and word not in KEYWORDS_BEFORE_STRINGS)
-
-
-def _spelled(text: str, place: Token) -> list[Token]:
-    return [
-        Token(t.token_type, t.text, place.line, place.col, place.start, place.end)
-        for t in Postgres().tokenize(text)
-    ]
