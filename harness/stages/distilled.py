@@ -97,7 +97,7 @@ class DistilledParser:
 
     def heeding_notes(self, intent: Intent, job: Job) -> Intent:
         """Withdraw the confidence if, with the team's filters added, a table's stated rule is not met."""
-        from harness.distilled.checking.notes import unfollowed_rule
+        from harness.distilled.checking.doubts.notes import unfollowed_rule
 
         if job.benchmark or self.threshold == 0 or not (intent.confident and intent.graph):
             return intent

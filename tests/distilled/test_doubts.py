@@ -9,7 +9,7 @@ import harness
 from harness.core.example import Question
 from harness.core.schema import Column, Schema, Table
 from harness.datasets.source import DatasetSource
-from harness.distilled.checking.notes import unfollowed_rule
+from harness.distilled.checking.doubts.notes import unfollowed_rule
 from harness.intent.lift import lift
 from harness.stages.distilled import DistilledParser
 from tests.distilled.test_answers import change, no_key  # noqa: F401

@@ -92,6 +92,10 @@ class Draft:
             for one in columns
         )
 
+    def is_meant(self, table: Entity | None) -> bool:
+        """Whether the question names the table, or one of its rows."""
+        return self.is_named(table) or self.is_singled_out(table)
+
     def tree(self) -> Term:
         outputs, tests, orders = (
             self._shown(self.shown),

@@ -118,6 +118,7 @@ QUALIFIERS = lemmas(
 MONEY = lemmas(
     "amount total price cost fee salary wage spend revenue budget profit income sales balance mrr arr value"
 )
+RECURRING = lemmas("mrr arr seat")
 FLOWS = lemmas("revenue spend mrr arr sales profit income value")
 """Amounts that are added up even where no word says so."""
 NOT_ADDITIVE = lemmas("price salary wage rate rating score age percent ratio year rank level height weight")
@@ -138,6 +139,7 @@ CREATION = lemmas("create issue open place occur record submit sign register boo
 """Verbs that name the date on which a row's subject came to be."""
 FUTURE = lemmas("expire end due renew schedule")
 """Verbs whose dates may lie ahead, so that having such a date does not mean that it happened."""
+STATES = lemmas("status stage outcome decision result")
 FAILURES = lemmas("failed cancelled declined void refunded rejected returned bounced")
 PEOPLE = lemmas(
     """customer client user employee staff agent rep manager owner member person patient doctor student

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from harness.core.example import Question
 from harness.distilled.checking.conditions import conditions
-from harness.distilled.checking.doubts import doubt
+from harness.distilled.checking.doubts.checks import doubt
+from harness.distilled.checking.doubts.probes import Probe, probes
 from harness.distilled.checking.draft import Draft
 from harness.distilled.checking.glossary import Glossary
 from harness.distilled.checking.lexicon import (
@@ -20,7 +21,6 @@ from harness.distilled.checking.lexicon import (
 )
 from harness.distilled.checking.orderings import orderings
 from harness.distilled.checking.parts import Part
-from harness.distilled.checking.probes import Probe, probes
 from harness.distilled.checking.rules import PLAUSIBLE, UNCLEAR, objection
 from harness.distilled.checking.selections import selections
 from harness.distilled.checking.tokens import written_out

@@ -104,10 +104,10 @@ def _tables_are_meant(draft: Draft) -> Iterator[str]:
     measured = any(
         all(table is grain for at in part.places for table in wording.entities(at)) for part in measures
     )
-    if len(draft.tables) > 1 and not (draft.is_named(grain) or draft.is_singled_out(grain) or measured):
+    if len(draft.tables) > 1 and not (draft.is_meant(grain) or measured):
         yield f"The answer would come through {grain.name}, which the question does not mention."
     for part in (*draft.having("output"), *draft.orders, *(one for one in draft.filters if one.cost >= 1)):
-        meant = part.table is grain or draft.is_named(part.table) or draft.is_singled_out(part.table)
+        meant = part.table is grain or draft.is_meant(part.table)
         if part.column and not (meant or (part.kind == "text" and draft.sums_up) or "person" in part.needs):
             yield f"The answer would come from {part.column.item.name}, which may be about something else."
     said = {token.lemma for token in draft.wording.tokens}
@@ -120,7 +120,7 @@ def _tables_are_meant(draft: Draft) -> Iterator[str]:
             child is grain
             and draft.is_named(grain)
             and all(p.table is not parent for p in draft.measures)
-            and draft.is_named(parent) | draft.is_singled_out(parent)
+            and draft.is_meant(parent)
         )
         if _ANYONE.intersection(parent.heads) and not (is_said or is_plain):
             yield f"The answer would come through {key.item.name}, which the question does not mention."
