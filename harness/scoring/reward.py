@@ -199,7 +199,10 @@ def _text(completion: Completion) -> str:
     """The text itself, or that of the last message from the assistant."""
     if isinstance(completion, str):
         return completion
-    replies = [message for message in completion if message.get("role", "assistant") == "assistant"]
+    try:
+        replies = [message for message in completion if message.get("role", "assistant") == "assistant"]
+    except (TypeError, AttributeError):
+        raise InputError(f"A completion is a text or a list of messages, not {completion!r:.80}.") from None
     content = (replies[-1].get("content") if replies else None) or ""
     if isinstance(content, str):
         return content

@@ -143,6 +143,8 @@ def test_it_works_in_another_process_and_folder(questions, monkeypatch):
         (lambda path: Reward(path)([GOLD], [9]), "the id '9'"),
         (lambda path: Reward(path)([GOLD]), "a list `id`"),
         (lambda path: Reward(path)([GOLD], [1, 2]), "same length"),
+        (lambda path: Reward(path)([{"role": "assistant", "content": GOLD}], [1]), "a list of messages"),
+        (lambda path: Reward(path)([[101, 2023]], [1]), "a list of messages"),
         (lambda path: Reward(path, "spider", soft_f1=True), "metric='bird'"),
         (lambda path: Reward(path, partial_credit=1), "less than 1"),
         (lambda path: Reward(bird(path.parent, [bird_question(1, SQL="")], ())), "no gold"),
