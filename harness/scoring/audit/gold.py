@@ -84,8 +84,6 @@ def _trivial(rows: Sequence[Row]) -> Iterator[Flag]:
 def _ordered_parts(gold: Result, runner: QueryRunner) -> Iterator[tuple[Clauses, Result]]:
     """The query, if it sorts or limits, and each subquery with a limit that can run alone."""
     sql, dialect = gold.sql or "", runner.authority.dialect
-    if not any(word in sql.lower() for word in ("order", "limit", "offset", "fetch")):
-        return
     outer = outer_clauses(sql, dialect)
     if outer and (outer.order or outer.paged):
         yield outer, gold

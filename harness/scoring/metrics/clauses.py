@@ -4,6 +4,7 @@ Queries that probe a gold query are spliced from that text and never regenerated
 regenerating can change a result.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,6 +15,7 @@ from harness.core.schema import Dialect
 from harness.database.guard.lexing import tokenize
 from harness.database.guard.refusal import Refusal
 
+_SORTS_OR_PAGES = re.compile(r"\b(?:order|limit|offset|fetch)\b", re.IGNORECASE)
 _PAGING = {TokenType.LIMIT, TokenType.OFFSET, TokenType.FETCH}
 _COMPOUND = {TokenType.UNION, TokenType.EXCEPT, TokenType.INTERSECT}
 _OPEN = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE}
@@ -60,7 +62,7 @@ class Clauses:
 
 
 def outer_clauses(sql: str, dialect: Dialect) -> Clauses | None:
-    """None if the text cannot be read."""
+    """None if the text cannot be read, or plainly has neither clause."""
     tokens = _unwrapped(_tokens(sql, dialect))
     return _clauses(sql, tokens) if tokens else None
 
@@ -87,6 +89,8 @@ def paged_subqueries(sql: str, dialect: Dialect) -> Iterator[Clauses]:
 
 
 def _tokens(sql: str, dialect: Dialect) -> list[Token]:
+    if not _SORTS_OR_PAGES.search(sql):
+        return []
     try:
         return [token for token in tokenize(sql, dialect) if token.token_type != TokenType.SEMICOLON]
     except Refusal:

@@ -48,9 +48,11 @@ def gold_clauses(comparison: Comparison) -> Clauses | None:
     """The gold's outer ORDER BY and LIMIT, or None if the gold is a stored result."""
     if not (sql := comparison.gold.sql):
         return None
+    if clauses := outer_clauses(sql, comparison.dialect):
+        return clauses
     # If a text that cannot be read seems to sort, its rows are compared one by one.
     keys = (SortKey("", "", None, False, False),) if "order by" in " ".join(sql.lower().split()) else ()
-    return outer_clauses(sql, comparison.dialect) or Clauses(sql, sql, keys, False, None, None)
+    return Clauses(sql, sql, keys, False, None, None)
 
 
 def find_ties(comparison: Comparison, clauses: Clauses) -> Ties | None:

@@ -31,6 +31,10 @@ class Tolerance:
     """Keeps the relative tolerance from hiding a cent of a large sum, or one of a large count."""
     integers_too: bool = False
 
+    def widest_gap(self, size: float) -> float:
+        """A bound on how far apart two numbers of this size can be, and still be given one value."""
+        return 4 * max(min(self.relative * size, self.max_gap), _ROUNDING * size, _ZERO)
+
     def close(self, a: Array, b: Array, both_integers: Array) -> Array:
         import numpy as np
 

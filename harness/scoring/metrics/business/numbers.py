@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
+from itertools import product
 from statistics import median_low
 
 from harness.database.cells import Interval, read_interval
@@ -48,6 +49,10 @@ class Amounts:
     def span(self) -> tuple[float, float]:
         known = [value for value in self.values if value is not None]
         return min(known), max(known)
+
+    @property
+    def largest(self) -> float:
+        return max(map(abs, self.span))
 
     @cached_property
     def typical(self) -> float:
@@ -101,7 +106,7 @@ class Amounts:
 def read_amounts(column: Column) -> Amounts | None:
     if column.is_numeric:
         amounts = Amounts(column, column.cells)
-        return amounts if max(map(abs, amounts.span)) < 1e100 else None
+        return amounts if amounts.largest < 1e100 else None
     if column.types and column.types <= {timedelta, Interval}:
         return Amounts(column, list(map(_days, column.cells)), unit="day")
     first = next((cell for cell in column.cells if cell is not None), None)
@@ -150,21 +155,22 @@ def number_readings(
     if demands.number_format and gold.written_decimals is not None and answer.written_decimals is None:
         return
     may_round = rules.rounding or (rules.rounding is None and not demands.precision)
-    is_as_asked = (
-        rules.rounding is None and demands.decimals is not None and demands.decimals == answer.decimals
-    )
-    for factor, used in _factors(gold, answer, rules, demands):
+    asked = demands.decimals if rules.rounding is None else None
+    noise = rules.closeness.widest_gap(gold.largest)
+
+    def gap(factor: float) -> float:
+        return max(abs(a - b * factor) for a, b in zip(gold.span, answer.span, strict=True)) if quick else 0
+
+    def may_fit(factor: float) -> bool:
+        return gap(factor) <= 0.51 * max(factor, 1) + noise
+
+    for factor, used in _factors(gold, answer, rules, demands, may_fit):
         used += ("formatting",) * bool(texts)
-        slack = 0.51 * max(factor, 1) + rules.tolerance * max(map(abs, gold.span)) * 2
-        if quick and any(abs(a - b * factor) > slack for a, b in zip(gold.span, answer.span, strict=True)):
-            continue
-        # Rounding is tried first where the answer shows it, since the other readings are then bound to fail.
-        scaled = answer.values if factor == 1 else [value and value * factor for value in answer.values]
-        coarse = may_round and _keeps_meaning(answer, gold, rules) and answer.decimals != gold.decimals
-        if coarse and len(scaled) > SAMPLED:
-            yield Reading(*_in_steps(answer, gold, 1 / factor)[::-1], (*used, "rounding"))
-        (wanted,), (given,) = snap_columns([gold.values], [scaled], rules.closeness)
-        yield Reading(wanted, given, used)
+        if gap(factor) <= noise:
+            scaled = answer.values if factor == 1 else [value and value * factor for value in answer.values]
+            (wanted,), (given,) = snap_columns([gold.values], [scaled], rules.closeness)
+            yield Reading(wanted, given, used)
+        is_as_asked = asked is not None and asked == answer.decimals
         if is_as_asked or (may_round and _keeps_meaning(answer, gold, rules)):
             yield Reading(*_in_steps(answer, gold, 1 / factor)[::-1], (*used, "rounding"))
         # The gold's author chose its precision.
@@ -174,28 +180,33 @@ def number_readings(
 
 
 def _factors(
-    gold: Amounts, answer: Amounts, rules: Rules, demands: Demands
+    gold: Amounts, answer: Amounts, rules: Rules, demands: Demands, may_fit: Callable[[float], bool]
 ) -> Iterator[tuple[float, tuple[str, ...]]]:
-    """What the answer's numbers may be multiplied by to give the gold's, with the allowance for it."""
+    """What the answer's numbers may be multiplied by to give the gold's, with the allowance for it.
+
+    `may_fit` is asked first, since it is much cheaper than reading the SQL.
+    """
     if gold.unit in _DAYS_IN or answer.unit in _DAYS_IN:
         if gold.column.types == answer.column.types != {str}:
             yield 1, ()
         elif rules.intervals:
-            for theirs in _units(answer, demands, {1.0}):
-                for ours in _units(gold, demands, set(_DAYS_IN.values())):
-                    yield theirs / ours, ("intervals",)
+            units = product(_units(answer, demands, {1.0}), _units(gold, demands, set(_DAYS_IN.values())))
+            yield from ((theirs / ours, ("intervals",)) for theirs, ours in units if may_fit(theirs / ours))
         return
     if rules.percent is not False:
-        if rules.percent or (not demands.fraction and _may_scale(gold, answer, demands)):
+        if may_fit(0.01) and (rules.percent or (not demands.fraction and _may_scale(gold, answer, demands))):
             yield 0.01, ("percent",)
-        if rules.percent or (not demands.percent and _may_scale(answer, gold, demands)):
+        if may_fit(100) and (rules.percent or (not demands.percent and _may_scale(answer, gold, demands))):
             yield 100, ("percent",)
-    # 0.17% is not 0.17, and 5,400% is not a revenue of 5,400.
-    largest = max(map(abs, gold.span))
-    is_ratio = demands.ratio or Demands(gold.column.name.replace("_", " ")).ratio
-    may_be_percent = largest > 1 and (largest <= 100 or is_ratio)
-    if answer.unit != "%" or gold.says_percent or gold.is_times_100 or may_be_percent:
+    if may_fit(1) and (answer.unit != "%" or _may_be_percent(gold, demands)):
         yield 1, ()
+
+
+def _may_be_percent(gold: Amounts, demands: Demands) -> bool:
+    """0.17% is not 0.17, and 5,400% is not a revenue of 5,400."""
+    is_ratio = demands.ratio or Demands(gold.column.name.replace("_", " ")).ratio
+    is_in_range = gold.largest > 1 and (gold.largest <= 100 or is_ratio)
+    return is_in_range or gold.says_percent or gold.is_times_100
 
 
 def _units(amounts: Amounts, demands: Demands, otherwise: set[float]) -> list[float]:
@@ -212,7 +223,7 @@ def _units(amounts: Amounts, demands: Demands, otherwise: set[float]) -> list[fl
 
 def _may_scale(fraction: Amounts, percent: Amounts, demands: Demands) -> bool:
     """Whether one column is a fraction and the other a percentage, which dollars and cents are not."""
-    low, high = (max(map(abs, one.span)) for one in (fraction, percent))
+    low, high = fraction.largest, percent.largest
     if high <= low or any(one.says_money for one in (fraction, percent)):
         return False
     if fraction.says_percent or fraction.is_times_100 or percent.says_fraction:

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, datetime, time
+from functools import lru_cache
 from typing import NamedTuple
 
 from harness.scoring.metrics.business.question import Demands
@@ -65,7 +66,12 @@ def read_period(cell: object) -> Period | None:
         return None
     if isinstance(cell, date):  # At midnight in its own zone, which is how an engine starts a month.
         return Period("day", cell.year, cell.month, cell.day)
-    text = re.sub(r"(?<=\d)\.0+$", "", str(cell)[:40].strip().lower()) if not isinstance(cell, bool) else ""
+    return None if isinstance(cell, bool) else _read_text(str(cell)[:40])
+
+
+@lru_cache(maxsize=4096)
+def _read_text(text: str) -> Period | None:
+    text = re.sub(r"(?<=\d)\.0+$", "", text.strip().lower())
     parts = next((found.groupdict() for form in _FORMS if (found := form.fullmatch(text))), None)
     if parts is None:
         return None
@@ -73,11 +79,8 @@ def read_period(cell: object) -> Period | None:
     numbers = {part: int(value) for part, value in parts.items() if value}
     year, month = numbers.get("year"), numbers.get("month") or _NUMBERS["month"].get(name or "")
     if name and not month:
-        return (
-            Period("weekday", None, _NUMBERS["weekday"][name])
-            if not numbers and name in _NUMBERS["weekday"]
-            else None
-        )
+        weekday = _NUMBERS["weekday"].get(name)
+        return None if numbers or weekday is None else Period("weekday", None, weekday)
     if month:
         return Period("day" if "day" in numbers else "month", year, month, numbers.get("day"))
     if "quarter" in numbers:

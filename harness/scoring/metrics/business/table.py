@@ -16,7 +16,7 @@ from harness.scoring.metrics.values import Cells, columns_of, plain_cells
 from harness.search.text import phrase, terms, words
 
 _FORMATTED = re.compile(r"%[\d,]*\.(\d+)f|\{:,?\.(\d+)f\}|^(?:FM)?[$L]?[90,G]+(?:[.D]([90]+))?%?$")
-_TALLIES = {exp.Count: "count", exp.CountIf: "count", exp.Sum: "sum", exp.Avg: "avg"}
+_TALLIES: dict[type, str] = {exp.Count: "count", exp.CountIf: "count", exp.Sum: "sum", exp.Avg: "avg"}
 _CHOOSE_ROWS = (exp.Predicate, exp.Order, exp.ArgMax, exp.ArgMin)
 _DENIAL = re.compile(r"\b(?:not|no(?! of\b)|non|without|never|out of) ")
 

@@ -8,21 +8,12 @@ from functools import partial
 from harness.scoring.metrics.business.question import Demands
 from harness.scoring.metrics.business.table import Column, Reading
 from harness.scoring.metrics.values import Cells, replaced
-from harness.search.text import stem, terms, words
+from harness.search.text import phrase, stem, terms
 
 _TRUTH = dict.fromkeys(["1", "true", "t", "yes", "y", "on", "enabled"], True)
 _TRUTH |= dict.fromkeys(["0", "false", "f", "no", "n", "off", "disabled"], False)
-_AROUND_A_NAME = {
-    "": True,
-    "with": True,
-    "has": True,
-    "is": True,
-    "in": True,
-    "not": False,
-    "out of": False,
-    "non": False,
-    "without": False,
-}
+_AROUND_A_NAME = dict.fromkeys(["", "with", "has", "is", "in"], True)
+_AROUND_A_NAME |= dict.fromkeys(["not", "out of", "non", "without"], False)
 _NO_LABEL = re.compile(
     r"(?i)[(<\[]?(?:unknown|none|n/?a|null|missing|blank|not set|uncategori[sz]ed"
     r"|(?:un|not )(?:assigned|specified)|(?:no|unknown) (?P<subject>[a-z ]+))[)>\]]?"
@@ -31,7 +22,8 @@ SEPARATORS = (" ", ", ")
 
 
 def boolean_readings(gold: Column, answer: Column) -> Iterator[Reading]:
-    if str not in gold.types | answer.types:
+    may_be_bits = all(str in one.types or one.cells[0] in (0, 1, None) for one in (gold, answer))
+    if str not in gold.types | answer.types or not may_be_bits:
         return
     wanted, given = _truths(gold, answer), _truths(answer, gold)
     # On its own, F may be a sex or a grade.
@@ -40,25 +32,28 @@ def boolean_readings(gold: Column, answer: Column) -> Iterator[Reading]:
 
 
 def _truths(column: Column, other: Column) -> dict[object, bool] | None:
-    """What each cell says. A label such as `Not escalated` is read against the other column's heading."""
+    """What each distinct cell says, if there is just one for true and one for false."""
     truths: dict[object, bool] = {}
     for cell in column.cells:
-        if cell is None or cell in truths:
-            continue
-        said = words(cell) if isinstance(cell, str) else [str(int(cell))] if cell in (0, 1) else []
-        negated = (
-            "not" if word[:2] in ("in", "un") and stem(word[2:]) in other.terms else word for word in said
-        )
-        rest = " ".join(word for word in negated if word == "out" or stem(word) not in other.terms)
-        truth = _TRUTH.get(" ".join(said), _TRUTH.get(rest))
-        if rest != " ".join(said) and " ".join(said) not in _TRUTH and str not in other.types:
-            truth = _TRUTH.get(rest, _AROUND_A_NAME.get(rest))
-            # Under `not_shipped`, it is `Not shipped` that stands for true.
-            truth = truth if truth is None else truth != other.is_denial
-        if truth is None or truth in truths.values():
-            return None
-        truths[cell] = truth
+        if cell is not None and cell not in truths:
+            truth = _truth(cell, other)
+            if truth is None or truth in truths.values():
+                return None
+            truths[cell] = truth
     return truths
+
+
+def _truth(cell: object, other: Column) -> bool | None:
+    """A label such as `Not escalated` is read against the heading of the other side's column of bits."""
+    if not isinstance(cell, str):
+        return bool(cell) if cell in (0, 1) else None
+    if (text := phrase(cell)) in _TRUTH or str in other.types:
+        return _TRUTH.get(text)
+    said = ["not" if w[:2] in ("in", "un") and stem(w[2:]) in other.terms else w for w in text.split()]
+    rest = " ".join(word for word in said if word == "out" or stem(word) not in other.terms)
+    truth = _TRUTH.get(rest, _AROUND_A_NAME.get(rest))
+    # Under `not_shipped`, it is `Not shipped` that stands for true.
+    return None if truth is None or rest == text else truth != other.is_denial
 
 
 def spelling_readings(gold: Column, answer: Column, demands: Demands) -> Iterator[Reading]:
@@ -85,7 +80,7 @@ def without_placeholders(gold: Column, answer: Column, demands: Demands) -> Colu
     return replace(answer, raw=replaced(answer.cells, blanks)) if len(blanks) == 1 else None
 
 
-def _label(gold: Column, cell: str | None) -> str | None:
+def _label(gold: Column, cell: object) -> str | None:
     """None for a cell that stands for a missing label, as `Unknown` does, or `No tier` under `tier`."""
     if cell is None:
         return None
@@ -93,8 +88,8 @@ def _label(gold: Column, cell: str | None) -> str | None:
     return None if blank and all(term in gold.terms for term in terms(blank["subject"] or "")) else text
 
 
-def _folded(text: str) -> str:
-    return " ".join(text.replace("_", " ").casefold().split())
+def _folded(cell: object) -> str:
+    return " ".join(str(cell).replace("_", " ").casefold().split())
 
 
 def joined_names(parts: Sequence[Column], whole: Column) -> Iterator[Cells]:
