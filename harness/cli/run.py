@@ -1,5 +1,9 @@
 import gc
+import signal
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING
 
 import click
@@ -84,9 +88,12 @@ def command(
     from harness.runs.sweep import sweep, track
 
     gc.freeze()  # What the imports made lives to the end, and need not be searched for garbage at exit.
+    previous = signal.signal(signal.SIGTERM, _stop_as_on_ctrl_c)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
     if stage_costs:
         return _print_stage_costs(sweep(overrides, multirun, composer=composer), as_json)
-    results = run_jobs(composer, overrides, multirun, in_worker=show_messages)
+    with redirect_stdout(sys.stderr):  # What a user's own code prints is no part of the result.
+        results = run_jobs(composer, overrides, multirun, in_worker=show_messages)
     runs = [result.run for result in results if result.run]
     if runs and as_json:
         summaries = [vars(run.summary) | {"folder": run.folder} for run in runs]
@@ -99,6 +106,12 @@ def command(
     track(results)
     if status:
         raise SystemExit(status)
+
+
+def _stop_as_on_ctrl_c(_signal: int, frame: FrameType | None) -> None:
+    """Let a run that a scheduler ends keep the replies in flight, and stop the programs that it started."""
+    handler = signal.getsignal(signal.SIGINT)  # A shell's background job has none.
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def _print_errors(results: "list[RunResult]") -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from harness.core.errors import InputError, ReplyPending
+from harness.core.example import Question
 from harness.core.hashing import digest
 from harness.core.reply import Reply, Request, Usage
 from harness.models.batch.batches import Batches
@@ -37,14 +38,23 @@ class Gateway:
         self._new_weights: dict[Client, str | None] = {}
         self._calls: dict[tuple[str, float | None], asyncio.Task[Reply]] = {}
         self._pending: dict[str, tuple[Client, Request]] = {}
-        self._closing = False
+        self._draining = False
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        """Give replies that are already paid for a little time to arrive and be stored."""
-        self._closing = True
+        try:
+            await self.drain()
+        finally:
+            for client in self._clients.values():
+                await client.close()
+            if "_cache" in vars(self):
+                self._cache.close()
+
+    async def drain(self) -> None:
+        """Cancel the calls that are not yet sent, and give the others a little time to be stored."""
+        self._draining = True
         calls = set(self._calls.values())
         paid = {task for task in calls if any(task in client.sending for client in self._clients.values())}
         try:
@@ -56,10 +66,12 @@ class Gateway:
             for task in paid:
                 task.cancel()
             await asyncio.gather(*calls, return_exceptions=True)
-            for client in self._clients.values():
-                await client.close()
-            if "_cache" in vars(self):
-                self._cache.close()
+            self._draining = False
+
+    def recall_answered(self, system: Model, question: Question) -> None:
+        """Name a question that a system answered before its run was cut short, to check it with."""
+        if isinstance(client := self._client(system), SystemClient):
+            client.add_control(Request((), question=question))
 
     async def ask(self, model: Model, request: Request) -> Reply:
         """Get a reply. Raises `Suspended` if it cannot be had now, and `ModelUnavailable` if it never can."""
@@ -127,7 +139,7 @@ class Gateway:
         return digest((self.scope, client.traits.endpoint, request_key(model, request), *extras))
 
     def _may_call(self) -> None:
-        if self._closing:
+        if self._draining:
             raise asyncio.CancelledError
         self._cache.require_room()
 

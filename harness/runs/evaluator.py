@@ -43,7 +43,7 @@ class Evaluator:
             retriever.catalog if isinstance(retriever, CatalogRetriever) else CATALOG
         )
         self._seen = lru_cache(1024)(self._in_catalog)  # Paraphrases and repeats share their gold.
-        self._examples = {example.id: example for example in dataset.examples}
+        self.examples = {example.id: example for example in dataset.examples}
         self._as_written = {example.id: example for example in dataset.all_examples}
         for component in {id(part): part for _, part in components(config.pipeline)}.values():
             if isinstance(component, Oracle):
@@ -68,7 +68,7 @@ class Evaluator:
         return ours and files and not calls and not self.scorer.conventions.timed
 
     def tasks(self) -> list[Task]:
-        return [Task(id, repeat) for id in self._examples for repeat in range(self.config.repeats)]
+        return [Task(id, repeat) for id in self.examples for repeat in range(self.config.repeats)]
 
     def job(self, example: Example, replies: Replies, repeat: int = 0) -> Job:
         authority = self.authorities[example.question.database]
@@ -76,7 +76,7 @@ class Evaluator:
         return Job(example.question, authority, schema, replies, repeat, benchmark=self.dataset.benchmark)
 
     async def trace(self, task: Task, replies: Replies) -> Trace:
-        example = self._examples[task.id]
+        example = self.examples[task.id]
         job = self.job(example, replies, task.repeat)
         job.run_query = self._dispatch
         solution = await self.config.pipeline(job)

@@ -58,6 +58,7 @@ async def share(
 
     def forked(pipe: Connection) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         for other in pipes:
             other.close()
         with suppress(Exception):

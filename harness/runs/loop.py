@@ -38,11 +38,14 @@ async def complete(plan: Plan, gateway: Gateway) -> Run:
         if not run.finished and _is_outdated(plan):
             run.forget_traces()
         tally, left = Tally(), dict.fromkeys(evaluator.tasks(), True)
+        answered = None
         for trace in run.stored_traces():
             if not left.pop(Task(trace.id, trace.repeat), False):
                 problem = f"damaged (the dataset has no example {trace.id!r})"
                 raise InputError(f"{problem}. Delete its line, and run again.", run.folder / TRACES)
             tally.add(trace)
+            if plan.external and all(call.reply.finish == "complete" for call in trace.calls):
+                answered = evaluator.examples[trace.id].question
         if run.finished and not left:
             log.info("%s (%s): already finished", plan.label, plan.fingerprint.config_hash)
             (run.folder / FINGERPRINT).touch()  # An arm's name stands for the run that was last asked for.
@@ -50,6 +53,11 @@ async def complete(plan: Plan, gateway: Gateway) -> Run:
         report = await preflight(plan, evaluator)
         for line in report.lines():
             log.info(line)
+        if tally.n:
+            advice = " If the system has changed since, start over with fresh=true." if plan.external else ""
+            log.info("  Resuming, with %d of %d done.%s", tally.n, tally.n + len(left), advice)
+        if answered and plan.config.system:
+            gateway.recall_answered(plan.config.system, answered)
         heading = plan.heading()
         _start(plan, evaluator)
         progress = Progress(plan.label, tally, tally.n + len(left))
@@ -86,7 +94,7 @@ async def _answer(
         if tasks and not await gateway.settle(log.info):
             break
     if suspended:
-        reason = next(iter(suspended.values()))
+        *_, reason = suspended.values()  # The last one knows how much of a budget is used.
         raise type(reason)(f"{len(suspended)} examples are left, and the same command resumes them. {reason}")
 
 

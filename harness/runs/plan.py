@@ -1,12 +1,14 @@
 """A run before it starts: its config, its data and its fingerprint."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 from secrets import randbelow
+from typing import Any
 
 from harness.config.build import components
 from harness.core.errors import InputError
@@ -22,6 +24,8 @@ from harness.runs.sources import commit
 from harness.store.fingerprint import Fingerprint
 from harness.store.run import Run
 from harness.store.summary import Heading
+
+_SERIALS = 10**9
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,8 @@ class Plan:
         """Whether someone else's system answers, so that the fingerprint does not cover its workings."""
         return any(traits(model).external for _, model in self.config.models())
 
-    def with_scope(self, scope: str) -> "Plan":
-        return replace(self, fingerprint=replace(self.fingerprint, fresh=scope))
-
-    def unless_outdated(self) -> "Plan":
-        """Pass over finished runs whose answers or data may have changed unseen, for a new one."""
-        if not (self.live or self.external):
-            return self
-        serials = count(_first_serial(self.config.output_dir))
-        plans = (replace(self, fingerprint=replace(self.fingerprint, serial=serial)) for serial in serials)
-        return next(plan for plan in plans if not plan.run.finished)
+    def with_fingerprint(self, **parts: Any) -> "Plan":
+        return replace(self, fingerprint=replace(self.fingerprint, **parts))
 
     def require_same_data(self, database: str) -> None:
         """Raise if a database's file no longer holds what the fingerprint says."""
@@ -103,18 +99,32 @@ class Planner:
             self._datasets[key] = config.load_dataset()
         dataset = self._datasets[key]
         config = replace(config, today=config.today or date.today())  # A run may pass midnight.
-        locations: Mapping[str, Location] = {
-            name: locate(one.location) for name, one in dataset.databases.items()
-        }
+        locations = {name: locate(one.location) for name, one in dataset.databases.items()}
         stamps: dict[str, tuple[Location, object]] = {
             name: (at, at.stamp()) for name, at in locations.items()
         }
         return Plan(label, config, dataset, take_fingerprint(config, dataset), stamps)
 
 
+def unless_outdated(plans: Iterable[Plan]) -> Iterator[Plan]:
+    """Give a plan on a live database or an external system the first serial whose run is not finished.
+
+    Two systems that differ only in a masked option have one fingerprint, so each gets serials of its own.
+    """
+    seen = Counter[Run]()
+    for plan in plans:
+        if plan.live or plan.external:
+            first = _first_serial(plan.config.output_dir) + seen[plan.run] * _SERIALS
+            seen[plan.run] += 1
+            numbered = (plan.with_fingerprint(serial=serial) for serial in count(first))
+            yield next(one for one in numbered if not one.run.finished)
+        else:
+            yield plan
+
+
 def _first_serial(output_dir: Path) -> int:
     """Give each output folder its own numbers, so that two checkouts' runs stay apart in a shared store."""
     path = output_dir / "fresh" / "first-serial"
     if not path.exists():
-        write_whole(path, str(randbelow(10**9)))
+        write_whole(path, str(randbelow(_SERIALS)))
     return int(path.read_text())

@@ -21,7 +21,7 @@ from harness.runs.config import Config, read_configs
 from harness.runs.grid import fitted
 from harness.runs.labels import command, labels
 from harness.runs.loop import RESUMABLE_FOR_S, complete
-from harness.runs.plan import Plan, Planner
+from harness.runs.plan import Plan, Planner, unless_outdated
 from harness.store.launches import Launch, recording
 from harness.store.run import Run
 
@@ -71,14 +71,17 @@ class Sweep:
         # The arms share one account, so a budget covers the whole command and its resumptions.
         folders = sorted(plan.run.folder.name for plan in plans.values())
         account = digest(folders if self.fixed is None else list(self.overrides))[:8]
-        marker = config.output_dir / "fresh" / account
-        if any(plan.config.fresh for plan in plans.values()):
+        fresh = any(plan.config.fresh for plan in plans.values())
+        marker = config.output_dir / "fresh" / (account if fresh else f"{account}-system")
+        if fresh or any(plan.external for plan in plans.values()):
             scope = _fresh_scope(marker, config)
-            plans = {n: plan.with_scope(scope) if plan.config.fresh else plan for n, plan in plans.items()}
-            account = scope[:8]
-        elif self.fixed is None and any(plan.external for plan in plans.values()):
-            account = _fresh_scope(marker, config)[:8]  # Each run asks the system anew, on a new budget.
-        plans = {number: plan.unless_outdated() for number, plan in plans.items()}
+            plans = {
+                n: plan.with_fingerprint(fresh=scope) if plan.config.fresh else plan
+                for n, plan in plans.items()
+            }
+            if self.fixed is None:  # Asking anew gets a new budget, but a search's trials share one.
+                account = scope[:8]
+        plans = dict(zip(plans, unless_outdated(plans.values()), strict=True))
         outcomes = self._finish(plans, f"{config.dataset.name}-{account}", in_worker)
         for number, outcome in zip(plans, outcomes, strict=True):
             result = results[number]
@@ -150,7 +153,10 @@ async def _finish_one(plan: Plan, launch: Launch, gateway: Gateway) -> Run | Har
     spent_before = gateway.spent_usd
     try:
         with recording(plan.run, launch, lambda: gateway.spent_usd - spent_before):
-            return await complete(plan, gateway)
+            try:
+                return await complete(plan, gateway)
+            finally:
+                await gateway.drain()
     except HarnessError as error:
         return error
     except Exception as error:
@@ -165,8 +171,8 @@ async def _finish_one(plan: Plan, launch: Launch, gateway: Gateway) -> Run | Har
 def _fresh_scope(marker: Path, config: Config) -> str:
     """Name a new part of the reply cache, unless this very command was cut short and is now resumed."""
     waits_for_batch = config.spending.batch != "never"
-    if marker.exists() and (waits_for_batch or time.time() - marker.stat().st_mtime < RESUMABLE_FOR_S):
-        log.info("Resuming a command that did not finish. To start over instead, delete %s.", marker)
-    else:
+    if not marker.exists() or not (waits_for_batch or time.time() - marker.stat().st_mtime < RESUMABLE_FOR_S):
         write_whole(marker, uuid.uuid4().hex)
+    elif config.fresh:
+        log.info("Resuming a command that did not finish. To start over instead, delete %s.", marker)
     return marker.read_text()

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -37,7 +37,7 @@ class Launch:
     """A run is stopped by its budget, an outage, a pending batch or a signal, and can be resumed."""
     reason: str | None = None
     spent_usd: float | None = None
-    """What the command paid for this run, with the calls of examples that it did not finish."""
+    """What the command has paid for this run, each time it was given, unfinished examples included."""
 
 
 def now_ms() -> int:
@@ -45,13 +45,14 @@ def now_ms() -> int:
 
 
 @contextmanager
-def recording(
-    run: Run, launch: Launch, spent_usd: Callable[[], float | None] = lambda: None
-) -> Iterator[None]:
+def recording(run: Run, launch: Launch, spent_usd: Callable[[], float] = lambda: 0.0) -> Iterator[None]:
     """Record a launch when the block starts, and again with its outcome when the block ends or raises."""
     launch = replace(launch, command=redact(launch.command), sweep_command=redact(launch.sweep_command))
     path = run.folder / FOLDER / f"{digest([launch.command, launch.sweep, launch.destination])[:12]}.json"
-    launch = replace(launch, started_ms=now_ms())
+    spent_before = 0.0
+    with suppress(FileNotFoundError, InputError):
+        spent_before = _read(path).spent_usd or 0.0
+    launch = replace(launch, started_ms=now_ms(), spent_usd=spent_before)
     write_whole(path, msgspec.json.encode(launch))
     try:
         with _heartbeat(path):
@@ -65,7 +66,8 @@ def recording(
         launch = replace(launch, outcome="failed" if failed else "stopped", reason=reason)
         raise
     finally:
-        write_whole(path, msgspec.json.encode(replace(launch, ended_ms=now_ms(), spent_usd=spent_usd())))
+        launch = replace(launch, ended_ms=now_ms(), spent_usd=spent_before + spent_usd())
+        write_whole(path, msgspec.json.encode(launch))
 
 
 def read_launches(run: Run) -> list[Launch]:

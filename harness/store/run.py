@@ -208,6 +208,8 @@ def _called(name: str, runs: list[Run], looked_in: str) -> list[Run]:
             raise InputError(f"'{name}' fits several published runs ({several}). Give one of those.")
         if found:
             return found
+    if unfinished := [run for run in runs if not run.finished and run.folder.name.startswith(f"{name}.")]:
+        return unfinished
     names = {text for summary in summaries.values() for text in (summary.name, summary.arm) if text}
     raise UnknownRun(
         f"No run '{name}' in {looked_in}.{did_you_mean(name, names)} Give a run's folder, name or arm, "

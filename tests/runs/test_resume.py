@@ -10,6 +10,7 @@ import pytest
 
 import harness
 from harness.store import run as store
+from harness.store.launches import read_launches
 from tests.models.endpoint import Raw
 from tests.runs.pets import EXPECTED, Pets, asked_kg, reply, verdicts
 
@@ -56,6 +57,28 @@ def test_a_killed_run_with_a_torn_line_is_finished_and_nothing_is_paid_twice(pet
     stalled = False
     (run,) = harness.run(*words)
     assert (verdicts(run), sorted(paid), len(pets.runs())) == (EXPECTED, list(range(8)), 1)
+
+
+def test_a_terminated_run_keeps_and_counts_the_replies_in_flight(pets, endpoint):
+    endpoint.delay_s = 2
+    process = start(*pets.words)
+    wait_until(lambda: len(endpoint.calls) == 8)
+    process.terminate()
+    assert "Traceback" not in process.communicate()[1]
+    (run,) = harness.run(*pets.words)
+    assert len(endpoint.calls) == 8
+    assert [one.spent_usd for one in read_launches(run)] == [pytest.approx(run.summary.cost_usd)]
+
+
+def test_a_plain_run_does_not_end_a_fresh_one_that_was_cut_short(cli, pets, endpoint):
+    endpoint.reply = lambda call: Raw({}, 503) if asked_kg(call) == 5 else reply(call)
+    cli("run", *pets.words, "fresh=true", "spending.retries=0")
+    assert "not finished" in cli("publish", "direct", "--output-dir", pets.outputs).stderr
+    endpoint.reply = reply
+    harness.run(*pets.words)
+    calls = len(endpoint.calls)
+    harness.run(*pets.words, "fresh=true")
+    assert len(endpoint.calls) == calls + 1
 
 
 def test_a_full_disk_loses_no_reply(cli, pets, endpoint, monkeypatch):

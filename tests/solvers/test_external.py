@@ -104,3 +104,27 @@ def test_each_run_has_a_budget_and_a_name_of_its_own(words, endpoint, tmp_path):
     runs += harness.run(*words, f"output_dir={tmp_path / 'another checkout'}")
     assert [run.summary.correct for run in runs] == [8] * 5
     assert len({run.folder.name for run in runs}) == 5
+
+
+def test_systems_that_differ_only_in_a_masked_option_get_a_run_each(words, endpoint):
+    endpoint.reply = lambda call: Raw(
+        {"sql": gold(call.body["id"][1:]) if call.body["prompt_key"] == "b" else None}
+    )
+    assert [run.summary.correct for run in harness.run(*words, "system.body.prompt_key=a,b")] == [0, 8]
+
+
+def test_a_resumed_run_with_only_a_failing_question_left_finishes(cli, pets, words, endpoint):
+    assistant, quick = endpoint.reply, [*words, "spending.retries=0"]
+    endpoint.reply = lambda call: Raw({}, 429) if call.body["id"] == "q2" else assistant(call)
+    assert cli("run", *quick).exit_code == 1
+    endpoint.reply = lambda call: Raw({}, 502)
+    assert "has stopped answering" in cli("run", *quick).stderr
+    endpoint.reply = assistant
+    assert "Resuming, with 7 of 8 done. If the system" in cli("run", *quick).stderr
+    assert [(run.summary.correct, run.summary.model_calls) for run in pets.runs()] == [(5, 8)]
+
+
+def test_what_a_function_prints_stays_out_of_the_json(cli, pets, tmp_path):
+    (tmp_path / "loud_bot.py").write_text("def answer(question): print('thinking'); return 'SELECT 4'")
+    words = ("arm=external", "system=python", "system.function=loud_bot:answer", *pets.data)
+    assert json.loads(cli("run", *words, "--json", "--config-dir", tmp_path).stdout)["n"] == 8

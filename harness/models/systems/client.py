@@ -24,10 +24,13 @@ class SystemClient(Client):
         self.address_option, self._retries = model.address_option, min(model.retries, self._settings.retries)
         self._answers = self._asking = 0
         self._controls: list[Request] = []
-        """The questions that it answered last."""
+        """The questions that it answered last. It is asked one again to show that it still works."""
         self._down = ""
         self._changed = asyncio.Condition()
         self._checking = asyncio.Lock()
+
+    def add_control(self, request: Request) -> None:
+        self._controls = [request, *self._controls][:_CONTROLS]
 
     async def ask(self, request: Request) -> Reply:
         times_ms: list[float] = []
@@ -65,7 +68,7 @@ class SystemClient(Client):
         except (CaseFailed, DeadlinePassed) as error:
             return error
         self._answers, self._down = self._answers + 1, ""
-        self._controls = [request, *self._controls][:_CONTROLS]
+        self.add_control(request)
         return reply
 
     async def _require_alive(self, failure: Exception) -> None:
@@ -75,7 +78,7 @@ class SystemClient(Client):
             await self._pause(4)
         async with self._changed:
             await self._changed.wait_for(lambda: self._answers > before or not self._asking)
-        if not self._answers:
+        if not self._controls:
             raise ModelUnavailable(
                 f"{self.model.name} has answered no question, so nothing is scored: {failure}. "
                 f"Check {self.address_option}, the system's credentials and its logs."
