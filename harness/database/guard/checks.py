@@ -17,6 +17,7 @@ TEXT_RULES = (
     statement.is_a_query,
     statement.only_reads,
     statement.has_no_unsupported_words,
+    statement.keeps_every_subquery,
     statement.spells_names_one_way,
 )
 VIEW_RULES = (denials.tables_are_allowed, functions.functions_only_compute, denials.hidden_columns_are_unused)
@@ -51,6 +52,7 @@ def hidden_in_view(view: Relation, access: Permissions) -> set[str]:
     """Give a view's columns that hold denied data. Raises `Refusal` if its rows depend on any."""
     described = access.catalog.describe(view)
     text = Statement(described.definition or "", access.catalog.dialect)
+    statement.keeps_every_subquery(text)
     statement.spells_names_one_way(text)
     query = Query(text, access, view=view)
     for rule in VIEW_RULES:

@@ -1,5 +1,7 @@
 """The guard's first rules, which need only the text. A write stops here, before any database is contacted."""
 
+from bisect import bisect
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -22,6 +24,7 @@ INDIRECT: dict[type[exp.Expr], str] = {
     exp.ObjectIdentifier: "a cast to a catalog type",
     exp.Pivot: "PIVOT",
 }
+SUBQUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM)
 HARMLESS_AFTER = (TokenType.SEMICOLON, TokenType.DOT, TokenType.ALIAS)
 
 
@@ -101,6 +104,30 @@ def has_no_unsupported_words(statement: Statement) -> None:
         is_listed = word in anywhere or (word in after_bracket and before.text == "(")
         if is_listed and before.token_type not in HARMLESS_AFTER and statement.written(token).upper() == word:
             raise _unsupported(word)
+
+
+def keeps_every_subquery(statement: Statement) -> None:
+    """Refuse a subquery that is not in the tree. sqlglot drops some arguments that it does not expect."""
+    if spans := list(_subquery_spans(statement.tokens)):
+        nodes = statement.tree.find_all(exp.Identifier, exp.Literal, exp.Anonymous)
+        places = sorted(node.meta.get("start", 0) for node in nodes)
+        if any(bisect(places, start) == bisect(places, end) for start, end in spans):
+            raise _unsupported("a subquery")
+
+
+def _subquery_spans(tokens: list[Token]) -> Iterator[tuple[int, int]]:
+    """Where each bracketed query that has a FROM starts and ends in the text."""
+    opened: list[tuple[int, Token]] = []
+    last_from = -1
+    for _, token, after in in_context(tokens):
+        if token.token_type is TokenType.L_PAREN:
+            opened.append((token.start, after))
+        elif token.token_type is TokenType.FROM:
+            last_from = token.start
+        elif token.token_type is TokenType.R_PAREN and opened:
+            start, first = opened.pop()
+            if first.token_type in SUBQUERY_STARTS and last_from > start:
+                yield start, token.start
 
 
 def spells_names_one_way(statement: Statement) -> None:
