@@ -17,6 +17,7 @@ from harness.database.location import locate
 from harness.database.settings import Limits
 from harness.datasets.dataset import Dataset
 from harness.scoring.metrics.protocol import Comparison, Conventions, HasConventions, Metric
+from harness.scoring.programs import DEFINITIONS, compile_alike
 from harness.scoring.queries import GoldCache, QueryRunner, hashable, is_whole
 
 T = TypeVar("T")
@@ -57,6 +58,7 @@ class ExecutionScorer:
         self.dataset, self.metric, self.settings = dataset, metric, settings
         self.conventions = metric.conventions if isinstance(metric, HasConventions) else Conventions()
         self.runners = cache(self._runners)
+        self._suite_compiles_alike = cache(self._compiles_alike)
         self._cache = GoldCache()
         self._stamps = {name: locate(source.location).stamp() for name, source in dataset.databases.items()}
 
@@ -116,6 +118,13 @@ class ExecutionScorer:
         shared = settings.gold_limits, settings.answer_limits, self.conventions.text_errors, self._cache
         return [QueryRunner(one, *shared, stamp, self.conventions.official) for one, stamp in stamps.items()]
 
+    def _compiles_alike(self, database: str) -> bool:
+        """Whether it is a test suite on whose first file a query's program is its program on all."""
+        runners = self.runners(database)
+        if len(runners) == 1 or not all(runner.lists_programs for runner in runners):
+            return False
+        return compile_alike([runner.run([DEFINITIONS])[0] for runner in runners])
+
     def _guarded(self, example: Example, answer: Answer) -> Answer:
         sql = answer if isinstance(answer, str) else answer.sql
         runner = self.runners(example.question.database)[0]
@@ -145,12 +154,14 @@ class ExecutionScorer:
     def _judge(
         self, batch: Sequence[Example], cases: Iterable[_Case], ran: Sequence[Result] = ()
     ) -> dict[_Case, Verdict]:
-        """An answer must be right on every file, and is run no further once it is wrong on one."""
+        """An answer must be right on every file, and is run no further once that is settled either way."""
         examples = {example.id: example for example in batch}
         queries = {example.id: self.gold_queries(example) for example in batch}
         verdicts: dict[_Case, Verdict] = {}
         pending = list(dict.fromkeys(cases))
-        for runner in self.runners(batch[0].question.database):
+        database = batch[0].question.database
+        proven = self._with_gold_program(database, pending, queries)
+        for runner in self.runners(database):
             golds, answers = runner.both(
                 (sql for case in pending for sql in queries[case.id]),
                 (case.sql for case in pending if case.sql is not None),
@@ -163,10 +174,22 @@ class ExecutionScorer:
                 verdict = self._verdict(example, results, answer, runner)
                 if case not in verdicts or not verdict.correct or verdicts[case].outcome == "empty_match":
                     verdicts[case] = verdict
-            pending, ran = [case for case in pending if verdicts[case].correct and queries[case.id]], ()
+            right = (case for case in pending if verdicts[case].correct and queries[case.id])
+            pending = [case for case in right if case not in proven or verdicts[case].outcome != "match"]
+            ran = ()
             if not pending:
                 break
         return verdicts
+
+    def _with_gold_program(
+        self, database: str, cases: Sequence[_Case], golds: Mapping[str, Sequence[str]]
+    ) -> set[_Case]:
+        """The answers that compile to a gold query's program, so that no file of the suite can fail them."""
+        if not self._suite_compiles_alike(database):
+            return set()
+        pairs = [(case, case.sql, gold) for case in cases if case.sql for gold in golds[case.id]]
+        keys = self.runners(database)[0].programs(sql for _, *both in pairs for sql in both)
+        return {case for case, answer, gold in pairs if keys[answer] == keys[gold]}
 
     def _verdict(
         self, example: Example, golds: list[Result], answer: Result | Verdict, runner: QueryRunner

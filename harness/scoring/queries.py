@@ -70,6 +70,16 @@ class QueryRunner:
         """Whether an earlier result may be out of date: on a server, or once the file has been written."""
         return self.authority.live or self.authority.location.stamp() != self.opened_at
 
+    @property
+    def lists_programs(self) -> bool:
+        return self.shares_programs and self.engine.explains_bytecode
+
+    def programs(self, queries: Iterable[str]) -> dict[str, Hashable]:
+        """For each text, a key that only texts with the same rows share."""
+        texts = list(dict.fromkeys(queries))
+        listings = self.run([f"EXPLAIN {sql}" for sql in texts], self.answer_limits)
+        return dict(zip(texts, map(program, texts, listings), strict=True))
+
     def run(self, queries: Sequence[str], limits: Limits | None = None) -> list[Result]:
         """In one snapshot, by default under the gold's limits. An outage is raised, never scored."""
         if not queries:
@@ -143,12 +153,10 @@ class QueryRunner:
     def _twins(self, answers: list[str], known: Mapping[str, Result]) -> dict[str, str]:
         """For each answer, the first text that is sure to give its rows: often itself."""
         slow = any(result.elapsed_ms > WORTH_COMPILING_MS for result in known.values())
-        if not (answers and slow and self.shares_programs and self.engine.explains_bytecode):
+        if not (answers and slow and self.lists_programs):
             return {sql: sql for sql in answers}
-        texts = [*known, *answers]
-        listings = self.run([f"EXPLAIN {sql}" for sql in texts], self.answer_limits)
-        keys = dict(zip(texts, map(program, texts, listings), strict=True))
-        first = {keys[sql]: sql for sql in reversed(texts)}
+        keys = self.programs([*known, *answers])
+        first = {key: sql for sql, key in reversed(keys.items())}
         return {sql: first[keys[sql]] for sql in answers}
 
     def _together(self, gold: list[str], answers: list[str]) -> tuple[dict[str, Result], dict[str, Result]]:

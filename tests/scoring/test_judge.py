@@ -201,6 +201,19 @@ def test_spider_needs_every_file_of_a_test_suite(pets, tmp_path):
     assert verdict(pets, "spider", EMPTY, f"{NAMES} WHERE kg >= 100", variants=variants).outcome == "match"
 
 
+@pytest.mark.parametrize(
+    ("change", "runs", "correct"),
+    [("INSERT INTO pet VALUES ('d', 100)", 1, True), ("ALTER TABLE pet ADD age", 2, False)],
+)
+def test_the_golds_own_program_runs_on_one_file_if_all_are_alike(pets, tmp_path, sent, change, runs, correct):
+    other = shutil.copyfile(pets, tmp_path / "other.sqlite")
+    with closing(sqlite3.connect(other)) as connection, connection:
+        connection.execute(change)
+    answer = "SELECT * FROM pet AS p"
+    found = verdict(pets, "spider", "SELECT name, kg FROM pet", answer, variants=(pets, other))
+    assert (sent.count([answer]), found.correct) == (runs, correct)
+
+
 def test_live_gold_and_answer_share_a_snapshot(postgres, sent):
     url = postgres.create_database(SEED)
     judge, gold, sql = open_judge(url, "suite"), "SELECT count(*) FROM pet", "SELECT count(name) FROM pet"
