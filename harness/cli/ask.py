@@ -1,4 +1,3 @@
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,7 +41,6 @@ def command(
     answer = ask(
         question, authority, *overrides, evidence=evidence, config_dir=config_dir, before_sending=_announce
     )
-    gc.freeze()  # It spares the exit a search for garbage among all that was imported.
     if answer.code != "connection":
         print_warnings(authority)
     if answer.sql and not as_json:

@@ -1,5 +1,6 @@
 """The `sqlharness` command: finds a subcommand, and turns expected failures into one line."""
 
+import atexit
 import gc
 from importlib import import_module
 from typing import Any
@@ -50,6 +51,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(50_000)  # Most of our objects come from imports and live to the end.
+        atexit.register(gc.freeze)  # It spares the exit a search for garbage among them.
         show_messages()
         try:
             return super().invoke(ctx)

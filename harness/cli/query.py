@@ -1,6 +1,5 @@
 """`sqlharness query`."""
 
-import gc
 from typing import TYPE_CHECKING
 
 import click
@@ -45,7 +44,6 @@ def command(sql: str, authority: "DatabaseAuthority", as_json: bool) -> None:
             MAX_SQL_CHARACTERS + 1
         )
     result = authority.execute(sql)
-    gc.freeze()  # It spares the exit a search for garbage among all that was imported.
     if result.ok or result.code in ("denied_table", "denied_column"):
         print_warnings(authority)
     print_result(result, as_json)

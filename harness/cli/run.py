@@ -1,4 +1,3 @@
-import gc
 import signal
 import sys
 from contextlib import redirect_stdout
@@ -87,7 +86,6 @@ def command(
     from harness.runs.search import run_jobs
     from harness.runs.sweep import sweep, track
 
-    gc.freeze()  # What the imports made lives to the end, and need not be searched for garbage at exit.
     previous = signal.signal(signal.SIGTERM, _stop_as_on_ctrl_c)
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
     if stage_costs:
